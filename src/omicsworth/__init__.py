@@ -1,0 +1,19 @@
+"""Which assay predicts the outcome, whether combining assays helps, and how small the model can be."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from omicsworth.errors import InputError
+    from omicsworth.estimators import MDFS, SVMRFE, Boruta, ComBat, RandomForest
+    from omicsworth.final.predicting import load_model
+
+__all__ = ["MDFS", "SVMRFE", "Boruta", "ComBat", "InputError", "RandomForest", "load_model"]
+_MODULES = {"InputError": "errors", "load_model": "final.predicting"}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that the command line and the Snakefile load no numeric library.
+    if name in __all__:
+        return getattr(import_module(f"omicsworth.{_MODULES.get(name, 'estimators')}"), name)
+    raise AttributeError(f"module 'omicsworth' has no attribute {name!r}")

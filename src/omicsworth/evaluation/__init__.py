@@ -1,0 +1,1 @@
+"""Nested cross-validation: what is fitted in each fold, and on which rows."""

@@ -1,0 +1,67 @@
+"""Weighted sums of other models' scores. They are learners whose columns are those scores."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from omicsworth.arrays import FloatMatrix, FloatVector, Labels
+from omicsworth.learners.base import Design, Fit, Learner, Linear, Trial
+from omicsworth.outcome import Split, auc
+
+
+class Combiner(Learner):
+    def weights(self, scores: FloatMatrix, labels: Labels) -> FloatVector:
+        raise NotImplementedError
+
+    def variants(self) -> Sequence["Combiner"]:
+        """One combiner per setting."""
+        return [self]
+
+    def trial(self, design: Design, split: Split, labels: Labels, seed: int) -> Trial:
+        scores = design.matrix.take(design.columns).astype(np.float64)
+        return Trial(
+            np.array([scores[split.held] @ own.weights(scores[split.train], labels) for own in self.variants()])
+        )
+
+    def fit(self, design: Design, labels: Labels, setting: int, seed: int) -> Fit:
+        weights = self.variants()[setting].weights(design.matrix.take(design.columns).astype(np.float64), labels)
+        return Fit(Linear(weights, 0.0), "weights=" + ",".join(f"{weight:.2f}" for weight in weights))
+
+
+def summing_to_one(weights: FloatVector) -> FloatVector:
+    return weights / weights.sum() if weights.sum() > 0 else np.full(len(weights), 1 / len(weights))
+
+
+class Mean(Combiner):
+    def weights(self, scores: FloatMatrix, labels: Labels) -> FloatVector:
+        return summing_to_one(np.ones(scores.shape[1]))
+
+
+class WeightedMean(Combiner):
+    """Each score counts by how far its AUC is above chance."""
+
+    def weights(self, scores: FloatMatrix, labels: Labels) -> FloatVector:
+        return summing_to_one(np.array([max(auc(labels, column) - 0.5, 0) for column in scores.T]))
+
+
+class Nnls(Combiner):
+    """The super learner's combiner (van der Laan et al. 2007): least squares on the labels, with no intercept."""
+
+    score_scale: ClassVar[str] = "probability"
+
+    def weights(self, scores: FloatMatrix, labels: Labels) -> FloatVector:
+        from scipy.optimize import nnls  # A slow import that the other combiners need not pay for.
+
+        return summing_to_one(nnls(scores, labels.astype(np.float64))[0])
+
+
+class BestK(Combiner):
+    """The mean of the k scores with the highest AUC, for the k whose mean has the highest AUC."""
+
+    score_scale: ClassVar[str] = "probability"
+
+    def weights(self, scores: FloatMatrix, labels: Labels) -> FloatVector:
+        order = np.argsort([-round(auc(labels, column), 12) for column in scores.T], kind="stable")
+        count = 1 + np.argmax([round(auc(labels, total), 12) for total in scores[:, order].cumsum(axis=1).T])
+        return summing_to_one(np.isin(np.arange(len(order)), order[:count]).astype(float))

@@ -1,0 +1,1 @@
+"""Classifiers, each of which fits to a record of plain arrays."""

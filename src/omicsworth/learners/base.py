@@ -1,0 +1,105 @@
+"""What a learner is given and what it returns."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from omicsworth.arrays import FloatMatrix, FloatVector, IndexArray, Labels, column_blocks
+from omicsworth.normalization.matrix import Matrix
+from omicsworth.outcome import Split
+from omicsworth.records import Scorer
+
+
+class Design:
+    """Some columns of a training fold. Inner folds and grids all slice the one Gram matrix that it holds."""
+
+    def __init__(self, matrix: Matrix, columns: IndexArray, smaller: "Design | None" = None) -> None:
+        """`smaller` has a subset of the columns. Adding to its Gram matrix, unlike subtracting, loses no digits."""
+        self.matrix, self.columns = matrix, columns
+        self._known = (smaller.columns, smaller.gram) if smaller and "gram" in vars(smaller) else None
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.columns) == self.matrix.n_columns
+
+    @cached_property
+    def gram(self) -> FloatMatrix:
+        if self.is_whole:
+            return self.matrix.gram
+        if self._known is None:
+            return self.matrix.gram_of(self.columns)
+        known_columns, known_gram = self._known
+        return known_gram + self.matrix.gram_of(np.setdiff1d(self.columns, known_columns, assume_unique=True))
+
+    def combine_rows(self, coefficients: FloatVector) -> FloatVector:
+        """Xᵀa, with one coefficient for each row of the fold."""
+        blocks = self.matrix.blocks(self.columns)
+        return np.concatenate([np.empty(0), *(coefficients @ self.matrix.take(block) for block in blocks)])
+
+
+class Trial(NamedTuple):
+    """A learner's results in one inner fold, with a row for each of its settings.
+
+    Decision values are given less their training mean: under a strong penalty the intercept differs more between
+    folds than the scores do between patients, which would ruin whatever pools the folds.
+    """
+
+    scores: FloatMatrix
+    oob: FloatVector | None = None
+
+
+class Fit(NamedTuple):
+    scorer: Scorer
+    setting: str
+    mean_score: float = 0.0
+    """What a `Trial` leaves out of its scores."""
+    oob: FloatVector | None = None
+
+
+class Learner:
+    """Settings are numbered from the simplest model, which wins ties."""
+
+    by_variable: ClassVar[bool] = False
+    """Whether the scorer takes `Matrix.take_variables` rather than `Matrix.take`."""
+    votes: ClassVar[bool] = False
+    """Whether the score is a fraction of votes, which comes with out-of-bag scores."""
+    score_scale: ClassVar[str] = "standard"
+    """How other models' scores are given to it: `standard` (mean 0, SD 1) or `probability`."""
+    subset_sizes: Sequence[int] | None = None
+    """The only sizes to try after an elimination, for a learner that is too slow to try all."""
+
+    def trial(self, design: Design, split: Split, labels: Labels, seed: int) -> Trial:
+        """Fit every setting on `split.train`, whose classes are `labels`, and score `split.held`."""
+        raise NotImplementedError
+
+    def fit(self, design: Design, labels: Labels, setting: int, seed: int) -> Fit:
+        """Fit one setting on all rows."""
+        raise NotImplementedError
+
+
+def row_products(values: FloatMatrix, others: FloatMatrix) -> FloatMatrix:
+    """`values @ others.T` in float64, one row at a time, so that a row's digits never depend on the rows beside it."""
+    products = np.zeros((len(values), len(others)))
+    for block in column_blocks(8 * max(len(others), 64), values.shape[1]):
+        own, theirs = (np.ascontiguousarray(part[:, block], np.float64) for part in (values, others))
+        products += np.matvec(theirs, own)
+    return products
+
+
+class Linear(Scorer):
+    weights: FloatVector
+    intercept: float
+
+    def score(self, values: FloatMatrix) -> FloatVector:
+        return row_products(values, self.weights[None])[:, 0] + self.intercept
+
+
+class Constant(Scorer):
+    """The model of a fold in which nothing was selected: the training prevalence."""
+
+    value: float
+
+    def score(self, values: FloatMatrix) -> FloatVector:
+        return np.full(len(values), self.value)

@@ -1,0 +1,83 @@
+"""Out-of-bag permutation importance.
+
+Permuting a column can only move the rows whose path tests it, and only from the first node that does. Each tree
+therefore notes those rows and nodes once, and walks just the rest of those paths again.
+"""
+
+import numpy as np
+
+from omicsworth.arrays import Array, FloatMatrix, FloatVector, Labels
+from omicsworth.kernels import kernel, step
+from omicsworth.learners.forest import by_column, grow_forest, tree_seeds
+from omicsworth.learners.splitting import random_below
+from omicsworth.learners.trees import add_votes, draw_sample
+from omicsworth.threads import map_threads, shares
+
+
+def importance_z(values: FloatMatrix, labels: Labels, seed: int, trees: int) -> FloatVector:
+    """Per column, the trees' mean loss of out-of-bag accuracy over its standard error; 0 if no tree uses it."""
+    columns, forest = by_column(values), grow_forest(values, labels, seed, trees).forest
+    starts, seeds, classes = np.cumsum(forest.sizes) - forest.sizes, tree_seeds(seed, trees), labels.astype(np.int8)
+    nodes = forest.column, forest.threshold, forest.child
+    losses = np.concatenate(
+        map_threads(
+            lambda own: _accuracy_losses(columns.copy(), classes, *nodes, starts[own], seeds[own]), shares(trees)
+        )
+    )
+    errors = losses.std(axis=0) / np.sqrt(trees)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(losses.any(axis=0), losses.mean(axis=0) / errors, 0.0)
+
+
+@step
+def _note_paths(
+    values: Array,
+    column: Array,
+    threshold: Array,
+    child: Array,
+    rows: Array,
+    noted: Array,
+    n_noted: Array,
+    votes: Array,
+) -> None:
+    """List under each column the rows that meet it (`noted[0]`) and where they first do (`noted[1]`), from slot 1."""
+    for row in rows:
+        node = np.uint32(0)
+        while child[node]:
+            own = column[node]
+            count = n_noted[own]
+            noted[0, own, count + np.uint32(1)], noted[1, own, count + np.uint32(1)] = row, node
+            n_noted[own] += (count == 0) | (noted[0, own, count] != row)
+            node = np.uint32(child[node] + (values[own, row] > threshold[node]))
+        votes[row] = threshold[node] > 0
+
+
+@kernel
+def _accuracy_losses(
+    values: Array, labels: Array, column: Array, threshold: Array, child: Array, starts: Array, seeds: Array
+) -> Array:
+    n_columns, n_rows = values.shape
+    losses, original, state = np.zeros((len(seeds), n_columns)), values.copy(), np.zeros(1, np.uint64)
+    counts, moving = np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32)
+    votes, permuted_votes = np.empty(n_rows, np.int32), np.zeros(n_rows, np.int32)
+    noted, n_noted = np.zeros((2, n_columns, n_rows + 2), np.uint32), np.empty(n_columns, np.uint32)
+    for tree, start in enumerate(starts):
+        state[0] = seeds[tree]
+        draw_sample(state, counts)
+        left_out = np.flatnonzero(counts == 0).astype(np.uint32)
+        n_noted[:] = 0
+        nodes = column[start:], threshold[start:], child[start:]
+        _note_paths(values, nodes[0], nodes[1], nodes[2], left_out, noted, n_noted, votes)
+        for own in np.flatnonzero(n_noted):
+            rows = noted[0, own, 1 : n_noted[own] + 1]
+            for position, row in enumerate(rows):
+                other = np.uint64(position) + random_below(state, len(left_out) - position)
+                left_out[position], left_out[other] = left_out[other], left_out[position]
+                values[own, row], moving[position], permuted_votes[row] = original[own, left_out[position]], row, 0
+            add_votes(values, nodes[0], nodes[1], nodes[2], moving[: len(rows)], noted[1, own, 1:], permuted_votes)
+            lost = 0
+            for row in rows:
+                lost += int(votes[row] == labels[row]) - int(permuted_votes[row] == labels[row])
+                values[own, row] = original[own, row]
+            losses[tree, own] = lost / len(left_out)
+    return losses

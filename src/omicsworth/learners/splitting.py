@@ -1,0 +1,180 @@
+"""The exact best Gini split of one tree node, found without sorting.
+
+A row's bootstrap count is packed with its class in one integer, its *weight*: the count in the low 16 bits, and again
+in the high 16 bits if the row is in class 1. One addition then keeps both totals. A candidate split is the summed
+weight of the rows that it sends left. A large node adds its weights into an array indexed by rank and walks the ranks
+that it marked in a bit set. A small node compares all its pairs of rows in vector registers, which needs no branch.
+Candidates from several columns are scored together, in one vectorised loop.
+
+Indices are unsigned where it matters, since Numba checks each signed one for a negative value.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from omicsworth.arrays import Array
+from omicsworth.instructions import LANES, lowest_bit, sum_weights_not_above
+from omicsworth.kernels import kernel, step
+
+SMALL_NODE = 3 * LANES
+BATCH = 96
+ONE = np.uint64(1)
+
+
+class Workspace(NamedTuple):
+    """Buffers that are allocated once for all the nodes of many trees."""
+
+    columns: Array
+    keys: Array
+    weight_at_rank: Array
+    marks: Array
+    left_weights: Array
+    gains: Array
+    gain_bits: Array
+    batch_ends: Array
+    random_state: Array
+
+
+@kernel
+def make_workspace(n_rows: int, n_columns: int, top_rank: int) -> Workspace:
+    room = n_rows + BATCH + 2 * LANES
+    gains = np.zeros(room, np.float64)
+    return Workspace(
+        np.arange(n_columns).astype(np.uint32),
+        np.zeros(SMALL_NODE + LANES, np.uint32),
+        np.zeros(top_rank + 1, np.uint32),
+        np.zeros(top_rank // 64 + 1, np.uint64),
+        np.zeros(room, np.uint32),
+        gains,
+        gains.view(np.int64),
+        np.zeros(n_columns, np.int64),
+        np.zeros(1, np.uint64),
+    )
+
+
+@step
+def random_below(state: Array, limit: int) -> int:
+    """SplitMix64. Each tree seeds its own stream, so a forest does not depend on the number of threads."""
+    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    word = (state[0] ^ (state[0] >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return ((word >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32)
+
+
+@step
+def _candidates_by_pairs(ranks: Array, rows: Array, weights: Array, work: Workspace, filled: int) -> int:
+    """One candidate per row, in the rows' order."""
+    for position in range(len(rows)):
+        work.keys[position] = ranks[rows[position]]
+    for first in range(0, len(rows), LANES):
+        sum_weights_not_above(work.keys, weights, len(rows), first, work.left_weights, filled + first)
+    return filled + len(rows)
+
+
+@step
+def _candidates_by_rank(ranks: Array, top_rank: int, rows: Array, weights: Array, work: Workspace, filled: int) -> int:
+    """One candidate per distinct value, in rising order."""
+    at_rank, left, at = work.weight_at_rank, np.uint32(0), np.uint64(filled)
+    if top_rank < 2 * len(rows):
+        for position in range(len(rows)):
+            at_rank[ranks[rows[position]]] += weights[position]
+        for rank in range(top_rank + 1):
+            left += at_rank[rank]
+            work.left_weights[at] = left
+            at += np.uint64(at_rank[rank] != 0)
+            at_rank[rank] = 0
+        return np.int64(at)
+    for position in range(len(rows)):
+        own = np.uint64(ranks[rows[position]])
+        at_rank[own] += weights[position]
+        work.marks[own >> np.uint64(6)] |= ONE << (own & np.uint64(63))
+    for word in range(top_rank // 64 + 1):
+        marks = work.marks[word]
+        work.marks[word] = 0
+        while marks:
+            own = np.uint64(64 * word) + lowest_bit(marks)
+            marks &= marks - ONE
+            left += at_rank[own]
+            at_rank[own] = 0
+            work.left_weights[at] = left
+            at += ONE
+    return np.int64(at)
+
+
+@step
+def _score_candidates(work: Workspace, filled: int, size: float, positives: float) -> int:
+    """Fill in (l₁·n − n₁·l)² / (l·(n − l)), which is proportional to the Gini decrease, and return the largest.
+
+    The result is the float's bits: positive floats order as integers do, and an integer maximum vectorises.
+    A candidate that leaves one side empty scores 0, and every real split scores a little more.
+    """
+    padded = (filled + LANES - 1) // LANES * LANES
+    for lane in range(LANES):
+        work.left_weights[np.uint64(filled + lane)] = 0
+    for candidate in range(padded):
+        left = np.float64(np.int32(work.left_weights[candidate] & 0xFFFF))
+        contrast = np.float64(np.int32(work.left_weights[candidate] >> 16)) * size - positives * left
+        sides = left * (size - left)
+        work.gains[candidate] = contrast * contrast / sides + 1e-200 if sides > 0 else 0.0
+    largest = 0
+    for candidate in range(padded):
+        largest = max(largest, work.gain_bits[candidate])
+    return largest
+
+
+@step
+def best_split(
+    ranks: Array, top_ranks: Array, rows: Array, weights: Array, total: int, mtry: int, work: Workspace
+) -> tuple[int, int]:
+    """The best of `mtry` random columns and the weight that its split sends left; the weight is 0 if none splits."""
+    size, positives = float(total & 0xFFFF), float(total >> 16)
+    perfect_gain = positives * (size - positives) * (1 - 1e-12)
+    best_bits, best_column, best_left = 0, 0, 0
+    columns, filled, batch_start = work.columns, 0, 0
+    for draw in range(mtry):
+        other = np.uint64(draw) + random_below(work.random_state, len(columns) - draw)
+        column = columns[other]
+        columns[other], columns[draw] = columns[draw], column
+        top_rank = np.int64(top_ranks[column])
+        if len(rows) <= SMALL_NODE and top_rank * 4 > len(rows):
+            filled = _candidates_by_pairs(ranks[column], rows, weights, work, filled)
+        else:
+            filled = _candidates_by_rank(ranks[column], top_rank, rows, weights, work, filled)
+        work.batch_ends[draw] = filled
+        if filled < min(BATCH, 8 * len(rows)) and draw < mtry - 1:
+            continue
+        bits = _score_candidates(work, filled, size, positives)
+        if bits > best_bits:
+            winner, owner = 0, batch_start
+            while work.gain_bits[np.uint64(winner)] != bits:
+                winner += 1
+            while work.batch_ends[np.uint64(owner)] <= winner:
+                owner += 1
+            best_bits, best_column, best_left = bits, columns[owner], work.left_weights[winner]
+            if work.gains[winner] >= perfect_gain:
+                break
+        filled, batch_start = 0, draw + 1
+    return best_column, best_left
+
+
+@step
+def highest_left_rank(ranks: Array, rows: Array, weights: Array, left_weight: int, work: Workspace) -> int:
+    """The rank up to which the rows' weights add up to `left_weight`."""
+    if len(rows) <= SMALL_NODE:
+        _candidates_by_pairs(ranks, rows, weights, work, 0)
+        found = 0
+        for position in range(len(rows)):
+            found = max(found, work.keys[position] * (work.left_weights[position] == left_weight))
+        return found
+    low, high = 0xFFFF, 0
+    for position in range(len(rows)):
+        own = ranks[rows[position]]
+        work.weight_at_rank[own] += weights[position]
+        low, high = min(low, own), max(high, own)
+    left, found = 0, low
+    for rank in range(np.uint64(low), np.uint64(high + 1)):
+        left += work.weight_at_rank[rank]
+        work.weight_at_rank[rank] = 0
+        found += left < left_weight
+    return found

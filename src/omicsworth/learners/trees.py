@@ -1,0 +1,149 @@
+"""Grow classification trees to purity on bootstrap samples, and send rows down them.
+
+A tree is three arrays over its nodes. A row at a node moves to `child[node]` if its value in `column[node]` is at most
+`threshold[node]`, and to the node after that otherwise. A leaf has `child` 0, and its `threshold` is its vote.
+"""
+
+import numpy as np
+
+from omicsworth.arrays import Array
+from omicsworth.kernels import kernel, step
+from omicsworth.learners.splitting import Workspace, best_split, highest_left_rank, make_workspace, random_below
+
+
+@step
+def draw_sample(state: Array, counts: Array) -> None:
+    """How often each row is in a bootstrap sample. It is the first use of a tree's seed, so it can be replayed."""
+    counts[:] = 0
+    for _ in range(len(counts)):
+        counts[random_below(state, len(counts))] += 1
+
+
+@step
+def _partition(ranks: Array, rows: Array, weights: Array, limit: int, spare: Array) -> tuple[int, int, int]:
+    """Move the rows ranked up to `limit` to the front. Returns their number and the rows on either side of the gap."""
+    n_left, n_right, below, above = np.uint64(0), np.uint64(0), 0, 1 << 32
+    for position in range(len(rows)):
+        row, weight = rows[position], weights[position]
+        goes_left = ranks[row] <= limit
+        key = np.int64(ranks[row]) << 16 | row
+        below = max(below, key if goes_left else 0)
+        above = min(above, 1 << 32 if goes_left else key)
+        rows[n_left], weights[n_left] = row, weight
+        spare[0, n_right], spare[1, n_right] = row, weight
+        n_left += np.uint64(goes_left)
+        n_right += np.uint64(not goes_left)
+    for position in range(n_right):
+        rows[n_left + position], weights[n_left + position] = spare[0, position], spare[1, position]
+    return np.int64(n_left), below & 0xFFFF, above & 0xFFFF
+
+
+@step
+def _midpoint(below: float, above: float) -> np.float32:
+    middle = np.float32((np.float64(below) + np.float64(above)) / 2)
+    return middle if middle < above else np.float32(below)
+
+
+@step
+def _grow(
+    values: Array, ranks: Array, top_ranks: Array, mtry: int, sample: Array, spans: Array, spare: Array,
+    work: Workspace, column: Array, threshold: Array, child: Array,
+) -> int:  # fmt: skip
+    """Split nodes in the order of their creation. `spans` holds each node's part of `sample` and its weight."""
+    node, n_nodes = 0, 1
+    while node < n_nodes:
+        start, end, total = spans[node, 0], spans[node, 1], spans[node, 2]
+        rows, weights = sample[0, start:end], sample[1, start:end]
+        size, positives = total & 0xFFFF, total >> 16
+        chosen, left_weight = 0, 0
+        if 0 < positives < size:
+            chosen, left_weight = best_split(ranks, top_ranks, rows, weights, total, mtry, work)
+        if left_weight == 0:
+            column[node], child[node] = 0, 0
+            threshold[node] = random_below(work.random_state, 2) if 2 * positives == size else 2 * positives > size
+        else:
+            limit = highest_left_rank(ranks[chosen], rows, weights, left_weight, work)
+            n_left, below, above = _partition(ranks[chosen], rows, weights, limit, spare)
+            column[node], child[node] = chosen, n_nodes
+            threshold[node] = _midpoint(values[chosen, below], values[chosen, above])
+            spans[n_nodes, 0], spans[n_nodes, 1], spans[n_nodes, 2] = start, start + n_left, left_weight
+            spans[n_nodes + 1, 0], spans[n_nodes + 1, 1] = start + n_left, end
+            spans[n_nodes + 1, 2] = total - left_weight
+            n_nodes += 2
+        node += 1
+    return n_nodes
+
+
+@step
+def add_votes(
+    values: Array, column: Array, threshold: Array, child: Array, rows: Array, nodes: Array, votes: Array
+) -> None:
+    """Add one tree's vote for each of `rows`, which is overwritten. `nodes` holds where each row starts.
+
+    All rows take one step at a time, so the processor overlaps their memory reads and has no branch to guess.
+    """
+    moving = np.uint64(len(rows))
+    while moving:
+        still_moving = np.uint64(0)
+        for position in range(moving):
+            row, node = rows[position], nodes[position]
+            votes[row] += np.int32(threshold[node] > 0) & np.int32(child[node] == 0)
+            rows[still_moving] = row
+            nodes[still_moving] = child[node] + np.uint32(values[column[node], row] > threshold[node])
+            still_moving += np.uint64(child[node] != 0)
+        moving = still_moving
+
+
+@kernel
+def grow_trees(
+    values: Array, ranks: Array, top_ranks: Array, labels: Array, mtry: int, seeds: Array
+) -> tuple[Array, Array, Array, Array, Array, Array]:
+    """One tree per seed, from matrices with one *column* per row. Also counts each row's out-of-bag trees and votes."""
+    n_columns, n_rows = values.shape
+    room = 2 * n_rows * len(seeds)
+    column, threshold, child = np.empty(room, np.uint32), np.empty(room, np.float32), np.empty(room, np.uint32)
+    sizes = np.empty(len(seeds), np.int64)
+    oob_votes, oob_trees = np.zeros(n_rows, np.int32), np.zeros(n_rows, np.int32)
+    work, counts, spans = (
+        make_workspace(n_rows, n_columns, np.int64(top_ranks.max())),
+        np.empty(n_rows, np.uint32),
+        np.empty((2 * n_rows, 3), np.int64),
+    )
+    sample, spare = np.empty((2, n_rows), np.uint32), np.empty((2, n_rows), np.uint32)
+    left_out, nodes = np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32)
+    used = 0
+    for tree, seed in enumerate(seeds):
+        work.random_state[0] = seed
+        for index in range(n_columns):
+            work.columns[index] = index
+        draw_sample(work.random_state, counts)
+        n_in, n_out, total = 0, 0, 0
+        for row in range(n_rows):
+            weight = counts[row] * (1 + (np.int64(labels[row]) << 16))
+            sample[0, n_in], sample[1, n_in], left_out[n_out] = row, weight, row
+            n_in += weight != 0
+            n_out += weight == 0
+            oob_trees[row] += weight == 0
+            total += weight
+        spans[0, 0], spans[0, 1], spans[0, 2] = 0, n_in, total
+        tree_column, tree_threshold, tree_child = column[used:], threshold[used:], child[used:]
+        sizes[tree] = _grow(
+            values, ranks, top_ranks, mtry, sample, spans, spare, work, tree_column, tree_threshold, tree_child
+        )
+        nodes[:] = 0
+        add_votes(values, tree_column, tree_threshold, tree_child, left_out[:n_out], nodes, oob_votes)
+        used += sizes[tree]
+    return column[:used], threshold[:used], child[:used], sizes, oob_votes, oob_trees
+
+
+@kernel
+def count_votes(values: Array, column: Array, threshold: Array, child: Array, sizes: Array) -> Array:
+    n_rows = values.shape[1]
+    votes, rows, nodes = np.zeros(n_rows, np.int32), np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32)
+    start = 0
+    for size in sizes:
+        for row in range(n_rows):
+            rows[row], nodes[row] = row, 0
+        add_votes(values, column[start:], threshold[start:], child[start:], rows, nodes, votes)
+        start += size
+    return votes

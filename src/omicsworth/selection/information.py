@@ -1,0 +1,178 @@
+"""Information gains of binned columns about the class, alone and in pairs, in bits × rows.
+
+Each bin of each column is a bit set over the rows of each class. A cell of a pair's table is then a population count,
+or follows from the margins. Partners are laid out side by side and taken a tile at a time, so that the counts and the
+logarithms run in vector registers. Only a running maximum per column is kept, so memory is linear in the columns.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from omicsworth.arrays import Array, FloatVector, IndexArray, Labels
+from omicsworth.instructions import count_bits
+from omicsworth.kernels import kernel, step
+from omicsworth.threads import map_threads, shares
+
+TILE = 512
+
+
+class BitSets(NamedTuple):
+    """Columns that have the same number of bins."""
+
+    words: Array
+    """Bin, word, column. The words of class 0 come first."""
+    first_case_word: int
+    counts: Array
+    """Bin, class, column."""
+
+
+def bit_sets(bins: Array, n_bins: int, labels: Labels) -> BitSets:
+    per_class = []
+    for label in (0, 1):
+        own = bins.compress(labels == label, axis=1)
+        packed = np.zeros((n_bins, len(bins), -(-own.shape[1] // 64) * 8), np.uint8)
+        for level in range(n_bins):
+            packed[level, :, : -(-own.shape[1] // 8)] = np.packbits(own == level, axis=1)
+        per_class.append(packed.view(np.uint64).transpose(0, 2, 1))
+    counts = np.stack([np.bitwise_count(words).sum(axis=1, dtype=np.int32) for words in per_class], axis=1)
+    return BitSets(
+        np.ascontiguousarray(np.concatenate(per_class, axis=1)), per_class[0].shape[1], np.ascontiguousarray(counts)
+    )
+
+
+def pseudo_counts(labels: Labels, pseudo_count: float) -> FloatVector:
+    """What is added to each class in every cell: in proportion to the class, so that an empty cell tells nothing."""
+    sizes = np.bincount(labels, minlength=2)
+    return pseudo_count * sizes / sizes.min()
+
+
+def _entropy(counts: Array, added: FloatVector) -> FloatVector:
+    cells = counts + added[:, None]
+    return -(cells * np.log2(cells / cells.sum(axis=1, keepdims=True))).sum(axis=(0, 1))
+
+
+def single_gains(bins: Array, n_bins: IndexArray, labels: Labels, pseudo_count: float) -> FloatVector:
+    gains, added = np.zeros(len(bins)), pseudo_counts(labels, pseudo_count)
+    for size in np.unique(n_bins[n_bins > 1]):
+        counts = bit_sets(bins[n_bins == size], size, labels).counts
+        gains[n_bins == size] = _entropy(counts.sum(axis=0, keepdims=True), size * added) - _entropy(counts, added)
+    return gains
+
+
+def pair_gains(bins: Array, n_bins: IndexArray, labels: Labels, pseudo_count: float, n_real: int) -> FloatVector:
+    """Each column's largest gain given one partner. Columns from `n_real` on are contrasts, which partner nothing."""
+    gains, added = np.zeros(len(bins)), pseudo_counts(labels, pseudo_count)
+    real = np.arange(len(bins)) < n_real
+    groups = [np.flatnonzero((n_bins == size) & own) for own in (~real, real) for size in np.unique(n_bins[n_bins > 1])]
+    packed = [(members, bit_sets(bins[members], n_bins[members[0]], labels)) for members in groups if len(members)]
+    for position, (members, sets) in enumerate(packed):
+        for partners, partner_sets in packed[position:]:
+            if real[partners[0]]:
+                own_best, partner_best = _best_of_groups(sets, partner_sets, added)
+                gains[members] = np.maximum(gains[members], own_best)
+                if real[members[0]]:
+                    gains[partners] = np.maximum(gains[partners], partner_best)
+    return gains
+
+
+def _best_of_groups(own: BitSets, partners: BitSets, added: FloatVector) -> tuple[FloatVector, FloatVector]:
+    # A margin is the sum of the adjusted table, so it carries one pseudo-count for each bin of the other column.
+    own_entropy = _entropy(own.counts, len(partners.counts) * added).astype(np.float32)
+    partner_entropy = _entropy(partners.counts, len(own.counts) * added).astype(np.float32)
+    n_turns, tables = len(shares(len(own_entropy))), (own, own_entropy, partners, partner_entropy)
+    results = map_threads(
+        lambda turn: _scan_pairs(*tables, added.astype(np.float32), own is partners, turn, n_turns), range(n_turns)
+    )
+    own_best, partner_best = zip(*results, strict=True)
+    return np.max(own_best, axis=0), np.max(partner_best, axis=0)
+
+
+@step
+def _log2(value: np.float32) -> np.float32:
+    """Exact to single precision. A call to the C library would keep the loop from being vectorised."""
+    bits = np.float32(value).view(np.int32)
+    exponent = np.int32(np.int32(bits - 0x3F3504F3) >> 23)
+    mantissa = np.int32(bits - (exponent << 23)).view(np.float32)
+    ratio = (mantissa - np.float32(1)) / (mantissa + np.float32(1))
+    square = ratio * ratio
+    series = np.float32(0.96179669) + square * (np.float32(0.57658454) + square * np.float32(0.43425594))
+    return np.float32(exponent) + ratio * (np.float32(2.88539008) + square * series)
+
+
+@step
+def _add_cell_entropy(cell: Array, added: Array, width: int, entropy: Array) -> None:
+    added_controls, added_cases = added[0], added[1]
+    for lane in range(width):
+        controls, cases = np.float32(cell[0, lane]) + added_controls, np.float32(cell[1, lane]) + added_cases
+        share = np.float32(1) / (controls + cases)
+        entropy[lane] -= controls * _log2(controls * share) + cases * _log2(cases * share)
+
+
+@step
+def _count_cell(own: Array, partners: Array, first_case_word: int, start: int, width: int, cell: Array) -> None:
+    for word in range(len(own)):
+        mine, theirs, counts = own[word], partners[word, start:], cell[int(word >= first_case_word)]
+        if word == 0 or word == first_case_word:
+            counts[:width] = 0
+        for lane in range(width):
+            counts[lane] += count_bits(mine & theirs[lane])
+
+
+@step
+def _tile_entropy(
+    own: BitSets, column: int, partners: BitSets, start: int, width: int, added: Array, cells: Array, entropy: Array
+) -> None:
+    """The class entropy given `column` and each partner in the tile. `cells` has room for what the margins leave."""
+    last_own, last_partner = len(own.counts) - 1, len(partners.counts) - 1
+    counted, own_rest = cells[last_partner + 1], cells[last_partner + 2]
+    entropy[:width] = 0
+    for level in range(last_partner + 1):
+        for label in range(2):
+            margin = partners.counts[level, label, start:]
+            for lane in range(width):
+                cells[level, label, lane] = margin[lane]
+    for own_level in range(last_own):
+        for label in range(2):
+            own_rest[label, :width] = own.counts[own_level, label, column]
+        for level in range(last_partner + 1):
+            cell = own_rest if level == last_partner else counted
+            if level < last_partner:
+                _count_cell(
+                    own.words[own_level, :, column], partners.words[level], own.first_case_word, start, width, cell
+                )
+                _subtract(own_rest, cell, width)
+            _subtract(cells[level], cell, width)
+            _add_cell_entropy(cell, added, width, entropy)
+    for level in range(last_partner + 1):
+        _add_cell_entropy(cells[level], added, width, entropy)
+
+
+@step
+def _subtract(total: Array, part: Array, width: int) -> None:
+    for label in range(2):
+        left, taken = total[label], part[label]
+        for lane in range(width):
+            left[lane] -= taken[lane]
+
+
+@kernel
+def _scan_pairs(
+    own: BitSets, own_entropy: Array, partners: BitSets, partner_entropy: Array, added: Array,
+    same: bool, turn: int, n_turns: int,
+) -> tuple[Array, Array]:  # fmt: skip
+    own_best, partner_best = np.zeros(len(own_entropy), np.float32), np.zeros(len(partner_entropy), np.float32)
+    cells, entropy = np.empty((len(partners.counts) + 2, 2, TILE), np.int32), np.empty(TILE, np.float32)
+    lane_best = np.empty(TILE, np.float32)
+    for column in range(turn, len(own_entropy), n_turns):
+        lane_best[:] = 0
+        alone = own_entropy[column]
+        for start in range(column + 1 if same else 0, len(partner_entropy), TILE):
+            width = min(TILE, len(partner_entropy) - start)
+            _tile_entropy(own, column, partners, start, width, added, cells, entropy)
+            their_entropy, their_best = partner_entropy[start:], partner_best[start:]
+            for lane in range(width):
+                lane_best[lane] = max(lane_best[lane], their_entropy[lane] - entropy[lane])
+                their_best[lane] = max(their_best[lane], alone - entropy[lane])
+        own_best[column] = lane_best.max()
+    return own_best, partner_best

@@ -1,0 +1,43 @@
+"""The papers' own tests. They treat tasks or repeats that share patients as independent, so they are liberal."""
+
+import numpy as np
+from scipy.special import bdtrc, chdtrc, stdtr
+
+from omicsworth.arrays import FloatVector
+
+PERMUTATIONS = 100_000
+ENUMERATED_UP_TO = 20
+
+
+def paired_permutation_p(differences: FloatVector, seed: int) -> float:
+    """Two-sided, by flipping signs: all ways for few tasks, and at random otherwise."""
+    observed = abs(differences.sum()) - 1e-12 * len(differences)
+    if len(differences) <= ENUMERATED_UP_TO:
+        sums = np.zeros(1)
+        for difference in differences:
+            sums = np.concatenate([sums + difference, sums - difference])
+        return float(np.mean(np.abs(sums) >= observed))
+    flips = 2 * np.random.default_rng(seed).integers(0, 2, (PERMUTATIONS, len(differences)), np.int8) - 1
+    return float((np.sum(np.abs(flips @ differences) >= observed) + 1) / (PERMUTATIONS + 1))
+
+
+def proportions_p(first: int, second: int, total: int) -> float:
+    """The χ² test of two counts out of `total` each, without Yates' correction."""
+    spread = (first + second) * (2 * total - first - second)
+    return float(chdtrc(1, 2 * total * (first - second) ** 2 / spread)) if spread else 1.0
+
+
+def sign_test_p(improved: int, total: int) -> float:
+    """One-sided."""
+    return float(bdtrc(improved - 1, total, 0.5))
+
+
+def paired_t_p(differences: FloatVector) -> float:
+    if len(differences) < 2:
+        return np.nan
+    error = differences.std(ddof=1) / np.sqrt(len(differences))
+    return (
+        float(2 * stdtr(len(differences) - 1, -abs(differences.mean()) / error))
+        if error
+        else float(not differences.any())
+    )

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from references import golden
+from scipy.optimize import linprog, minimize_scalar
+from sklearn.metrics import roc_auc_score
+from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.svm import SVC
+
+from omicsworth.integration.combiners import BestK, Nnls, WeightedMean
+from omicsworth.integration.fusion import LsSvmFusion, MultipleKernelSvm, clinical_kernel
+from omicsworth.integration.lp_beta import LpBeta
+from omicsworth.learners.base import Design
+from omicsworth.normalization.matrix import Concatenation, Matrix
+
+LABELS = (np.arange(90) % 3 == 0).astype(np.int8)
+TARGETS = 2.0 * LABELS - 1
+
+
+def test_nnls_equals_r():
+    case = golden("nnls")
+    np.testing.assert_allclose(Nnls().weights(np.array(case["Z"]), np.array(case["y"])), case["coef"] / np.sum(case["coef"]), atol=1e-8)
+
+
+def test_weighted_mean_and_best_k_drop_a_harmful_score(rng):
+    scores = rng.normal(size=(90, 3)) + LABELS[:, None] * [1.2, 1.2, -1]
+    excess = np.array([roc_auc_score(LABELS, scores[:, 0]) - 0.5, roc_auc_score(LABELS, scores[:, 1]) - 0.5, 0])
+    np.testing.assert_allclose(WeightedMean().weights(scores, LABELS), excess / excess.sum())
+    assert BestK().weights(scores, LABELS).tolist() == [0.5, 0.5, 0]
+
+
+@pytest.mark.parametrize("nu", [0.05, 0.5, 0.8])
+def test_lp_beta_equals_scipy_s_solution_of_the_primal(rng, nu):
+    scores = rng.normal(size=(90, 3)) + TARGETS[:, None] * [0.8, 0.5, 0]
+    expected = linprog(
+        np.r_[0, 0, 0, -1, np.full(90, 1 / (nu * 90))], np.hstack([-scores * TARGETS[:, None], np.ones((90, 1)), -np.eye(90)]), np.zeros(90),
+        np.r_[1, 1, 1, np.zeros(91)][None], [1], [(0, None)] * 3 + [(None, None)] + [(0, None)] * 90,
+    ).x[:3]
+    np.testing.assert_allclose(LpBeta([nu]).weights(scores, LABELS), expected, atol=1e-5)
+
+
+def test_clinical_kernel_by_hand():
+    patients = np.array([[0.2, 0.0], [0.7, 0.5], [1.5, 0.0]])
+    np.testing.assert_allclose(clinical_kernel(patients[:1], patients, np.array([False, True])), [[1, 0.25, 0.5]])
+
+
+@pytest.fixture
+def two_assays(rng):
+    parts = [(rng.normal(size=(90, 15)) + shift * TARGETS[:, None]).astype(np.float32) for shift in (0.25, 0.15)]
+    matrix = Concatenation([Matrix.of(part) for part in parts])
+    return Design(matrix, matrix.columns), np.hstack(parts), np.array([cosine_similarity(part.astype(float)) for part in parts])
+
+
+def test_ls_svm_equals_its_linear_system(two_assays):
+    design, values, kernels = two_assays
+    class_weights, gram = np.where(LABELS == 1, 90 / 60, 90 / 120), kernels.mean(axis=0)
+    system = np.block([[0, np.ones(90)], [np.ones((90, 1)), gram + np.diag(1 / (10 * class_weights))]])
+    intercept, *coefficients = np.linalg.solve(system, np.r_[0, TARGETS])
+    np.testing.assert_allclose(LsSvmFusion([1, 10]).fit(design, LABELS, 1, 0).scorer.score(values), gram @ coefficients + intercept, atol=1e-6)
+
+
+def test_mkl_finds_the_mixture_with_the_lowest_svm_optimum(two_assays):
+    design, values, kernels = two_assays
+
+    def solved(share):
+        gram = share * kernels[0] + (1 - share) * kernels[1]
+        svm = SVC(kernel="precomputed", tol=1e-8).fit(gram, LABELS)
+        own = svm.dual_coef_[0]
+        return np.abs(own).sum() - own @ gram[np.ix_(svm.support_, svm.support_)] @ own / 2, svm.decision_function(gram)
+
+    best = minimize_scalar(lambda share: solved(share)[0], bounds=(0, 1)).x
+    np.testing.assert_allclose(MultipleKernelSvm([1.0]).fit(design, LABELS, 0, 0).scorer.score(values), solved(best)[1], atol=0.02)
