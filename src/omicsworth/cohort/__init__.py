@@ -1,0 +1,1 @@
+"""Users' files: downloading, reading, matching patients, defining outcomes and storing the result."""

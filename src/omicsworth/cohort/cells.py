@@ -1,0 +1,91 @@
+"""What a cell means: a number, a missing value or text."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from omicsworth.arrays import FloatVector, Mask
+
+_RELATIVES = ("not available", "not applicable", "not reported", "not evaluated", "discrepancy", "unknown", "pending")
+MISSING = frozenset(
+    {"", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "missing", "inf", "+inf", "-inf", "infinity", "-infinity"}
+    | {".", "?", "--", "'--", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}
+    | {*_RELATIVES, *(f"[{words}]" for words in _RELATIVES)}
+)
+# A lone dash is a real category beside "+", but never a number.
+_MISSING_NUMBERS = sorted(MISSING | {"-", "–", "—"})
+_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?$"
+_TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+_STAGING = re.compile(r"(?P<scale>[cp]?[tnmg]|stage |grade )(?P<level>x$|\d|[iv]+)")
+_STARTS_NUMBER = np.isin(np.arange(256), list(b"0123456789+-."))
+
+
+def decimal_mark(texts: Iterable[str]) -> str:
+    """ "." or ",", from the numbers in these rows that could not be grouped thousands; "" if none tells."""
+    sample = "\t" + "\t".join(text[:20_000] for text in texts) + "\t"
+    counts = {}
+    for mark in ".,":
+        own = re.escape(mark)
+        counts[mark] = len(
+            re.findall(
+                rf"\t *[+-]?(?![1-9]\d{{0,2}}{own}\d{{3}} *\t)[\d{'.,'.replace(mark, '')}]*\d{own}\d+(?:[eE][+-]?\d+)? *(?=\t)",
+                sample,
+            )
+        )
+    return "," if counts[","] > counts["."] else "." if counts["."] else ""
+
+
+class Numbers(NamedTuple):
+    values: FloatVector
+    """NaN for missing values and for text."""
+    is_text: Mask
+
+
+def parse_numbers(cells: pa.Array, mark: str) -> Numbers:
+    """Cells that start as a number does are converted in one call; only the others are looked at closely."""
+    values, is_text = np.full(len(cells), np.nan), np.zeros(len(cells), bool)
+    if not len(cells):
+        return Numbers(values, is_text)
+    offsets = np.frombuffer(cells.buffers()[1], np.int32)[cells.offset : cells.offset + len(cells) + 1]
+    data = np.frombuffer(cells.buffers()[2] or b"\0", np.uint8)
+    plain = _STARTS_NUMBER[data.take(offsets[:-1], mode="clip")] & (offsets[1:] > offsets[:-1]) & (mark != ",")
+    try:
+        values[plain] = (cells if plain.all() else cells.filter(plain)).cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        plain[:] = False
+    if not plain.all():
+        values[~plain], is_text[~plain] = _parse_closely(cells.filter(~plain), mark)
+    values[np.isinf(values)] = np.nan
+    return Numbers(values, is_text)
+
+
+def _parse_closely(cells: pa.Array, mark: str) -> Numbers:
+    cells = pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), "−", "-")
+    missing = pc.is_in(cells, pa.array(_MISSING_NUMBERS))
+    grouping = "[ '\u00a0\u202f" + {".": ",", ",": ".", "": ""}[mark] + "]"
+    grouped = pc.match_substring_regex(cells, rf"^[+-]?[1-9]\d{{0,2}}({grouping}\d{{3}})+([{mark or '.'}]\d+)?$")
+    if grouped.true_count:
+        cells = pc.if_else(grouped, pc.replace_substring_regex(cells, grouping, ""), cells)
+    if mark == ",":
+        cells = pc.replace_substring(cells, ",", ".")
+    numeric = pc.match_substring_regex(cells, _NUMBER)
+    values = pc.if_else(numeric, cells, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return Numbers(values, ~pc.or_(numeric, missing).to_numpy(zero_copy_only=False))
+
+
+def canonical(cells: Sequence[str], mark: str = ".") -> list[str]:
+    """One spelling per value, whatever its case and spacing: 1, 1.0, true and yes are all "1". Missing is ""."""
+    numbers = parse_numbers(pa.array(cells, pa.string()), mark).values
+    words = [" ".join(cell.casefold().split()) for cell in cells]
+    # TX or Stage X means unknown, but only beside T1 or Stage II: on its own it could be Texas.
+    staged = {word: found for word in set(words) if (found := _STAGING.match(word))}
+    scales = {found["scale"] for found in staged.values() if found["level"] != "x"}
+    unknown = MISSING | {word for word, found in staged.items() if found["level"] == "x" and found["scale"] in scales}
+    return [
+        f"{number + 0:.15g}" if number == number else "" if word in unknown else _TRUTH.get(word, word)
+        for word, number in zip(words, numbers.tolist(), strict=True)
+    ]

@@ -1,0 +1,252 @@
+"""Stream a matrix of any size and either orientation into an `Assay`."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from omicsworth.arrays import Array, IndexArray, Mask, as_floats
+from omicsworth.cohort.assay import Assay, compact, distinct_names, wanted_features
+from omicsworth.cohort.cells import MISSING, parse_numbers
+from omicsworth.cohort.header import Table, is_row_counter, open_table, plain_name
+from omicsworth.cohort.layout import entrez_column, find_layout, is_annotation, spread_over
+from omicsworth.cohort.limits import MOST_FEATURES, MOST_PATIENTS, refuse_above
+from omicsworth.cohort.maf import is_maf_header, maf_calls, read_maf
+from omicsworth.cohort.roster import Chosen, Roster, in_patient_order
+from omicsworth.cohort.rows import Row
+from omicsworth.cohort.sources import Files
+from omicsworth.errors import InputError, listing
+from omicsworth.study.cohorts import ModalitySource
+
+BATCH_CHARACTERS = 2_000_000
+WILD_TYPE = ("wt", "wild type", "wildtype", "wild-type", "false", "no", "none")
+
+
+@dataclass
+class _Scan:
+    """The chosen columns of a table, in batches of rows, and per feature what kinds of cell it had."""
+
+    labels: list[str] = field(default_factory=list)
+    annotations: list[str] = field(default_factory=list)
+    batches: list[Array] = field(default_factory=list)
+    with_numbers: list[Mask] = field(default_factory=list)
+    first_text: dict[int, str] = field(default_factory=dict)
+
+
+def _batches(table: Table) -> Iterator[list[Row]]:
+    batch, size = [], 0
+    for row in table.rows:
+        batch.append(table.fitted(row, pad=False))
+        size += len(row.text)
+        if size > BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _scan(table: Table, label_column: int, columns: IndexArray, patients_in_rows: bool, mutations: bool) -> _Scan:
+    scan, entrez = _Scan(), None if patients_in_rows else entrez_column(table.names)
+    for batch in _batches(table):
+        cells = pc.split_pattern(pa.array([row.text for row in batch], pa.string()), "\t").flatten()
+        starts = np.arange(len(batch)) * len(table.names)
+        chosen = cells.take((starts[:, None] + columns).ravel())
+        values, is_text = parse_numbers(chosen, table.mark)
+        if mutations and is_text.any():
+            # Such tables give the protein change where there is a mutation.
+            words = pc.utf8_lower(pc.utf8_trim_whitespace(chosen.filter(is_text)))
+            values[is_text] = ~pc.is_in(words, pa.array(WILD_TYPE)).to_numpy(zero_copy_only=False)
+            is_text[:] = False
+        values, is_text = values.reshape(len(batch), -1), is_text.reshape(len(batch), -1)
+        by_feature = is_text.T if patients_in_rows else is_text
+        for feature in np.flatnonzero(by_feature.any(axis=1)):
+            other = int(by_feature[feature].argmax())
+            row, column = (other, int(feature)) if patients_in_rows else (int(feature), other)
+            place = f'line {batch[row].line}, column {table.names[columns[column]]}: "{chosen[row * len(columns) + column]}"'
+            scan.first_text.setdefault(column if patients_in_rows else len(scan.labels) + row, place)
+        numeric = ~np.isnan(values).all(axis=0 if patients_in_rows else 1)
+        scan.with_numbers.append(
+            numeric | scan.with_numbers.pop() if patients_in_rows and scan.with_numbers else numeric
+        )
+        scan.labels += pc.utf8_trim_whitespace(cells.take(starts + label_column)).to_pylist()
+        scan.annotations += [""] * len(batch) if entrez is None else cells.take(starts + entrez).to_pylist()
+        scan.batches.append(compact(values))
+        limit, what = (MOST_PATIENTS, "patients") if patients_in_rows else (MOST_FEATURES, "features")
+        refuse_above(len(scan.labels), limit, what, table.path)
+    return scan
+
+
+def _positions(scan: _Scan, labels: Sequence[str], chosen: Sequence[str], in_rows: bool, path: Path) -> IndexArray:
+    """Where each chosen label is. One that appears twice must have the same values both times."""
+    positions, starts = defaultdict(list), np.cumsum([0, *map(len, scan.batches)])
+    for position, label in enumerate(labels):
+        positions[label].append(position)
+
+    def values_at(position: int) -> Array:
+        batch = starts.searchsorted(position, "right") - 1
+        parts = (
+            [scan.batches[batch][position - starts[batch]]] if in_rows else [own[:, position] for own in scan.batches]
+        )
+        return np.concatenate([as_floats(part, np.float32) for part in parts])
+
+    for label in chosen:
+        first, *others = positions[label]
+        if any(not np.array_equal(values_at(first), values_at(other), equal_nan=True) for other in others):
+            raise InputError(
+                f'{path}: "{label}" appears {len(others) + 1} times with different values. Remove all but one.'
+            )
+    return np.array([positions[label][0] for label in chosen])
+
+
+def _assemble(batches: list[Array], samples: IndexArray, features: IndexArray, patients_in_rows: bool) -> Array:
+    """Empties `batches` as it goes, to keep the peak memory down."""
+    dtype = np.result_type(*{batch.dtype for batch in batches})
+    values = np.empty((len(samples), len(features)), dtype, order="F")
+    rows, columns, target = (samples, features, values) if patients_in_rows else (features, samples, values.T)
+    destination = np.full(sum(map(len, batches)), -1)
+    destination[rows] = np.arange(len(rows))
+    end = len(destination)
+    while batches:
+        batch = batches.pop()
+        own, end = destination[end - len(batch) : end], end - len(batch)
+        part = batch[own >= 0].take(columns, axis=1)
+        target[own[own >= 0]] = part if part.dtype == dtype else as_floats(part, np.float32)
+    return values
+
+
+def _require_patients(chosen: Chosen, table: Table, labels: Sequence[str], roster: Roster) -> None:
+    if chosen.labels:
+        return
+    if any(map(roster.knows, labels)):
+        raise InputError(f"{table.path}: no sample is of a type listed in `sample_types`.")
+    raise InputError(
+        f"{table.path}: no patient of the clinical table is in the header ({listing(table.names[1:3])}) or in the "
+        f"first column ({listing(row.cells(1)[0] for row in table.first_rows[:2])}). If these are sample ids, add a "
+        "sample table to the clinical files."
+    )
+
+
+def read_assay(
+    path: Path,
+    source: ModalitySource,
+    roster: Roster,
+    id_names: Sequence[str] = (),
+    sequenced: Path | None = None,
+    model_genes: Sequence[str] = (),
+) -> Assay:
+    """`id_names` are what the clinical table calls its id columns. In a MAF, `model_genes` without a row are 0."""
+
+    def is_header(row: Row) -> bool:
+        cells = row.cells()
+        known = sum(map(roster.knows, set(spread_over(cells))))
+        return (
+            is_maf_header(cells)
+            or (row.text.startswith("#") and known > 1)
+            or (known > 1 and not any(cell.isdigit() for cell in cells))
+        )
+
+    table = open_table(path, source.sheet, is_header)
+    if is_maf_header(table.names):
+        return read_maf(table, source, roster, sequenced, model_genes)
+    refuse_above(len(table.names), MOST_FEATURES, "columns", path)
+    declared = None if source.patients_in is None else source.patients_in == "rows"
+    in_rows, label_column = find_layout(table, source, roster.knows, id_names, declared)
+    others = np.delete(np.arange(len(table.names)), label_column)
+    if in_rows:
+        counter = not table.names[0] and is_row_counter([row.cells(1)[0] for row in table.first_rows])
+        others = others[others > 0] if counter else others
+        columns = others[wanted_features([table.names[index] for index in others], source, path)]
+    else:
+        chosen = roster.choose([table.names[index] for index in others if table.names[index]], path)
+        _require_patients(chosen, table, table.names, roster)
+        used = set(chosen.labels.values())
+        columns = np.array([index for index in others if table.names[index] in used])
+    if not len(columns):
+        raise InputError(f"{path} has no features.")
+    scan = _scan(table, label_column, columns, in_rows, source.kind == "mutation")
+    header = [table.names[index] for index in columns]
+    labels, names = (scan.labels, header) if in_rows else (header, scan.labels)
+    if in_rows:
+        chosen = roster.choose(labels, path)
+        _require_patients(chosen, table, labels, roster)
+    features, notes = _choose_features(
+        scan, names, np.ones(len(names), bool) if in_rows else wanted_features(names, source, path), id_names, path
+    )
+    text_columns = [] if in_rows else _text_columns(table, chosen)
+    notes["annotations"] += tuple(text_columns)
+    patients = in_patient_order(chosen.labels)
+    samples = _positions(scan, labels, [chosen.labels[patient] for patient in patients], in_rows, path)
+    values = _assemble(scan.batches, samples, np.array(list(features.values())), in_rows)
+    set_aside = {label: reason for label, reason in chosen.set_aside.items() if label not in text_columns}
+    return Assay(
+        str(path),
+        tuple(patients),
+        tuple(features),
+        values,
+        set_aside,
+        {cause: own for cause, own in notes.items() if own},
+    )
+
+
+def sample_labels(files: Files, source: ModalitySource, features: Sequence[str]) -> tuple[str | None, list[str]]:
+    """For new patients: whether they are in rows or columns, told by where a model's features are, and their ids."""
+    table, known = (
+        open_table(files.tables[0], None, lambda row: is_maf_header(row.cells())),
+        set(map(plain_name, features)),
+    )
+    if is_maf_header(table.names):
+        return None, sorted(maf_calls(table, files.sequenced).samples)
+    in_rows = any(plain_name(name) in known for name in table.names[1:])
+    label_column = find_layout(table, source, lambda label: False, (), True).label_column
+    if in_rows:
+        return "rows", [table.fitted(row, pad=False).cells(label_column + 1)[-1] for row in table.rows]
+    names = [name for name in table.names[label_column + 1 :] if name]
+    text = _text_columns(table, Chosen({}, dict.fromkeys(names, "")))
+    return "columns", [name for name in names if name not in text]
+
+
+def _text_columns(table: Table, chosen: Chosen) -> list[str]:
+    """The columns beside the patients' that describe the features."""
+    is_text = parse_numbers(
+        pa.array(table.fitted(table.first_rows[-1], pad=True).cells(), pa.string()), table.mark
+    ).is_text
+    return [
+        name
+        for name, text in zip(table.names, is_text, strict=True)
+        if name in chosen.set_aside and (text or is_annotation(name))
+    ]
+
+
+def _choose_features(
+    scan: _Scan, names: list[str], wanted: Mask, id_names: Sequence[str], path: Path
+) -> tuple[dict[str, int], dict[str, tuple[str, ...]]]:
+    """Each feature's position by its distinct name, sorted, and notes on the others."""
+    numeric = np.concatenate(scan.with_numbers)
+    for index, place in scan.first_text.items():
+        if numeric[index] and wanted[index]:
+            raise InputError(
+                f'{path}, {place} is not a number. Correct it, leave it empty, or list "{names[index]}" in `exclude_columns`.'
+            )
+    described = [
+        index
+        for index in np.flatnonzero(wanted).tolist()
+        if index in scan.first_text or names[index] in id_names or is_annotation(names[index])
+    ]
+    wanted = wanted & (numeric | np.array([bool(name) for name in names]))
+    wanted[described] = False
+    if not (wanted & numeric).any():
+        example = f" For example, {next(iter(scan.first_text.values()))}." if scan.first_text else ""
+        raise InputError(f"{path} has no feature with numbers.{example}")
+    positions = np.flatnonzero(wanted).tolist()
+    annotations = scan.annotations if len(scan.annotations) == len(names) else [""] * len(names)
+    distinct, notes = distinct_names(
+        ["" if names[index] in ("NA", "NaN") else names[index] for index in positions],
+        ["" if annotations[index].casefold() in MISSING else annotations[index].strip() for index in positions],
+    )
+    return dict(sorted(zip(distinct, positions, strict=True))), notes | {
+        "annotations": tuple(names[index] for index in described)
+    }

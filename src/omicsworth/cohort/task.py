@@ -1,0 +1,148 @@
+"""Decide who is in a task and with which label. Every model of the task is compared on these same patients."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from omicsworth.arrays import FloatMatrix, FloatVector, IndexArray, Labels, Mask, as_floats, column_blocks
+from omicsworth.cohort.assay import Assay
+from omicsworth.cohort.audit import LEVEL, association_p, audit
+from omicsworth.cohort.clinical import ClinicalTable
+from omicsworth.cohort.fold_table import read_folds
+from omicsworth.cohort.header import plain_name
+from omicsworth.cohort.outcomes import Flow, label_patients, matches
+from omicsworth.cohort.predictors import define_predictor, encode
+from omicsworth.cohort.task_data import Predictor, TaskData
+from omicsworth.errors import InputError, Problems, listing
+from omicsworth.outcome import most_folds, splits_of
+from omicsworth.study.settings import TaskSettings
+
+
+def _missing_shares(assay: Assay, rows: IndexArray) -> FloatVector:
+    counts = sum(
+        np.isnan(as_floats(assay.values[:, block], np.float32)).sum(axis=1)
+        for block in column_blocks(*assay.values.shape)
+    )
+    return (np.zeros(len(assay.patients)) + counts)[rows] / max(len(assay.features), 1)
+
+
+def _refuse_outcome_features(settings: TaskSettings, name: str, assay: Assay) -> None:
+    outcome = {plain_name(column) for column in (settings.task.column, settings.task.time) if column}
+    initials = {own[:1] for own in outcome}
+    if found := [
+        feature for feature in assay.features if feature[:1].casefold() in initials and plain_name(feature) in outcome
+    ]:
+        raise InputError(
+            f'{assay.file}: {listing(found)} defines task "{settings.name}", yet is among the features of "{name}". '
+            "List it in that modality's `exclude_columns`."
+        )
+
+
+def _refuse_small_classes(settings: TaskSettings, labels: Labels, groups: IndexArray) -> None:
+    """Each outer fold needs both classes, and each training fold two of each for its inner folds."""
+    counts, available = np.bincount(labels, minlength=2), most_folds(labels, groups)
+    if available >= (2 if settings.external else max(settings.folds, 3 + (settings.folds == 2))):
+        return
+    units = f', in only {available} groups of "{settings.task.group}" for one class' if settings.task.group else ""
+    way_out = f"`cv: {{folds: {available}}}` would work, or" if available >= 3 else "No number of folds would work:"
+    raise InputError(
+        f'Task "{settings.name}" of cohort "{settings.cohort}" has {counts[1]} positive and {counts[0]} negative '
+        f"patients{units}, too few for {settings.folds} folds. {way_out} remove the task. "
+        "With --keep-going the other tasks run meanwhile."
+    )
+
+
+def _imported_folds(
+    settings: TaskSettings, patients: tuple[str, ...], labels: Labels, groups: IndexArray
+) -> IndexArray | None:
+    if settings.task.folds is None or settings.external:
+        return None
+    folds = read_folds(Path(settings.task.folds), patients, settings.folds)
+    for repeat, own in enumerate(folds, 1):
+        splits, place = splits_of(own), f"{settings.task.folds}, repeat {repeat}"
+        if len(splits) < settings.folds or any(
+            np.ptp(labels[held]) == 0 or most_folds(labels[train], groups[train]) < 2 for train, held in splits
+        ):
+            raise InputError(
+                f"{place}: each of the {settings.folds} folds needs both classes, and the other folds two patients of each."
+            )
+        if len(np.unique(np.column_stack([groups, own]), axis=0)) > len(np.unique(groups)):
+            raise InputError(f'{place}: a group of "{settings.task.group}" is split between folds.')
+    return folds
+
+
+def _encode_predictors(
+    settings: TaskSettings, table: ClinicalTable, rows: Mask, problems: Problems
+) -> tuple[list[Predictor], FloatMatrix]:
+    predictors, columns = [], []
+    for name in settings.predictors:
+        with problems.collect():
+            column = table.column(name)
+            if column.name in (table.column(own).name for own in (settings.task.column, settings.task.time) if own):
+                raise InputError(
+                    f'{column.place} defines task "{settings.name}", so add it to that task\'s `exclude_predictors`.'
+                )
+            predictor = define_predictor(name, column, settings.types.get(name), settings.fill.get(name), rows)
+            columns.append(encode(predictor, column, rows))
+            predictors.append(predictor)
+    return predictors, np.array(columns).reshape(len(columns), len(rows)).T
+
+
+def define_task(settings: TaskSettings, table: ClinicalTable, assays: Mapping[str, Assay]) -> TaskData:
+    task, flow, problems, warnings = settings.task, Flow(table.patients), Problems(), []
+    everyone = np.array(table.patients)
+    flow.drop(np.isin(everyone, table.without_sample), f"no {' or '.join(table.sample_types)} sample")
+    for name, matcher in settings.filters:
+        with problems.collect():
+            flow.drop(~matches(table.column(name), matcher), f"{name} does not match `where`")
+    labels, batches, families = np.zeros(len(everyone), np.int8), [""] * len(everyone), [""] * len(everyone)
+    with problems.collect():
+        labels = label_patients(table, task, settings.name, flow)
+    with problems.collect():
+        batches = table.column(settings.batch).values() if settings.batch else batches
+    with problems.collect():
+        families = table.column(task.group).values() if task.group else families
+    labelled, measured = (
+        flow.remaining.copy(),
+        {name: np.isin(everyone, assay.patients) for name, assay in assays.items()},
+    )
+    for name, assay in assays.items():
+        with problems.collect():
+            _refuse_outcome_features(settings, name, assay)
+        flow.drop(~measured[name], f"no {name} data")
+        if (p_value := association_p(measured[name][labelled], labels[labelled]) if labelled.any() else 1) < LEVEL:
+            warnings.append(
+                f"Who has {name} data is tied to the outcome (p = {p_value:.1g}), so the analysed patients are not typical."
+            )
+    predictors, clinical = _encode_predictors(settings, table, flow.remaining, problems)
+    problems.raise_any()
+    if settings.drop_incomplete:
+        flow.drop(np.isnan(clinical).any(axis=1), "a predictor is missing")
+    kept = np.flatnonzero(flow.remaining)
+    patients, labels, clinical = tuple(everyone[kept].tolist()), labels[kept], clinical[kept]
+    # A patient without a group is a group of one.
+    groups = np.unique(
+        [f"group {families[row]}" if families[row] else f"patient {row:06}" for row in kept], return_inverse=True
+    )[1]
+    _refuse_small_classes(settings, labels, groups)
+    rows = {name: np.flatnonzero(np.isin(np.array(assay.patients), patients)) for name, assay in assays.items()}
+    kept_batches = tuple(batches[row] for row in kept)
+    if settings.shuffle_seed is None:
+        shares = {name: _missing_shares(assay, rows[name]) for name, assay in assays.items()}
+        warnings += audit(labels, predictors, clinical, kept_batches, shares)
+    else:
+        labels, warnings = np.random.default_rng(settings.shuffle_seed).permutation(labels), []
+    overlap = {
+        name: (
+            int(np.sum(own & labelled)),
+            int(np.sum(labelled & ~own & np.all([mask for other, mask in measured.items() if other != name], axis=0))),
+        )
+        for name, own in measured.items()
+    }
+    return TaskData(
+        patients, labels, groups, kept_batches, tuple(predictors), clinical, rows,
+        _imported_folds(settings, patients, labels, groups), flow.left_out, overlap,
+        {name: len(assay.features) for name, assay in assays.items()},
+        {name: assay.all_notes() for name, assay in assays.items()}, tuple(warnings),
+    )  # fmt: skip

@@ -1,0 +1,33 @@
+"""A task as it is stored. Fold jobs import this, so it is apart from the readers and their libraries."""
+
+from omicsworth.arrays import FloatMatrix, IndexArray, Labels
+from omicsworth.records import Record
+
+
+class Predictor(Record):
+    """`type` is `number` until each training fold decides between numeric and ordinal. Text is coded by `levels`."""
+
+    name: str
+    type: str
+    levels: tuple[str, ...]
+    fill: str | None
+
+
+class TaskData(Record):
+    patients: tuple[str, ...]
+    labels: Labels
+    groups: IndexArray
+    batches: tuple[str, ...]
+    predictors: tuple[Predictor, ...]
+    clinical: FloatMatrix
+    rows: dict[str, IndexArray]
+    """Where the patients are in each assay."""
+    imported_folds: IndexArray | None
+    left_out: dict[str, tuple[str, ...]]
+    """The other patients, by reason."""
+    overlap: dict[str, tuple[int, int]]
+    """Per assay: how many labelled patients have it, and how many are lost to it alone."""
+    n_features: dict[str, int]
+    reading_notes: dict[str, dict[str, tuple[str, ...]]]
+    """Per assay and cause, the samples and features that were set aside or renamed."""
+    warnings: tuple[str, ...]

@@ -1,0 +1,62 @@
+"""Fit the base models of one fold: those that see features rather than other models' scores."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from omicsworth.arrays import IndexArray
+from omicsworth.evaluation.fold import FoldScores, Model, Patients, Training, Variant
+from omicsworth.evaluation.nested import Search, fit_outer, tune
+from omicsworth.evaluation.selecting import FoldSelections, concatenated
+from omicsworth.learners.base import Design, Linear
+from omicsworth.records import Scorer
+from omicsworth.seeds import derive_seed
+from omicsworth.selection.subsets import Subsets
+from omicsworth.study.model_plan import BaseStep
+
+
+def _search(step: BaseStep, subsets: Subsets, training: Training) -> Search:
+    learner = step.learner.build()
+    sizes = step.sizes or learner.subset_sizes
+    indices = sorted({subsets.nearest(size) for size in sizes}) if sizes else range(len(subsets.sizes))
+    return Search(learner, indices, derive_seed(training.seed, step.key))
+
+
+def _model(step: BaseStep, search: Search, scorer: Scorer, columns: IndexArray, training: Training) -> Model:
+    if isinstance(scorer, Linear):
+        # A feature of weight 0 need not be measured.
+        columns, scorer = columns[scorer.weights != 0], Linear(scorer.weights[scorer.weights != 0], scorer.intercept)
+    per_modality = zip(step.modalities, training.matrix(step.modalities).split_columns(columns), strict=True)
+    return Model({name: own for name, own in per_modality if len(own)}, search.learner.by_variable, {}, scorer)
+
+
+def count_variables(model: Model, training: Training) -> int:
+    return sum(len(np.unique(training.matrices[name].variable[own])) for name, own in model.columns.items())
+
+
+def fit_base_models(
+    training: Training, patients: Patients, selections: FoldSelections, steps: Sequence[BaseStep]
+) -> FoldScores:
+    predictions, variants, sharing = {}, [], defaultdict(list)
+    for step in steps:
+        sharing[step.modalities, step.selections].append(step)
+    for (modalities, keys), group in sharing.items():
+        matrix = training.matrix(modalities)
+        subsets = [concatenated(parts) for parts in zip(*(selections.of(key, training) for key in keys), strict=True)]
+        searches = [_search(step, subsets[-1], training) for step in group]
+        for step, search, tuned in zip(
+            group, searches, tune(searches, [matrix] * len(subsets), subsets, training), strict=True
+        ):
+            model = _model(step, search, tuned.fit.scorer, tuned.columns, training)
+            test = model.score(patients, {})
+            predictions[step.key] = tuned.prediction(model, test, training, patients, count_variables(model, training))
+            for size in step.curve if patients.count else ():
+                columns = subsets[-1].columns(subsets[-1].nearest(size))
+                scorer = fit_outer(search, Design(matrix, columns), training.labels, tuned.setting).scorer
+                variants.append(
+                    Variant(
+                        "top_m", step.key, "", size, _model(step, search, scorer, columns, training).score(patients, {})
+                    )
+                )
+    return FoldScores(predictions, tuple(variants))

@@ -1,0 +1,113 @@
+"""What a fold's fitting functions are given, and what they leave behind."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from omicsworth.arrays import Array, FloatVector, IndexArray, Labels
+from omicsworth.cohort.task_data import TaskData
+from omicsworth.evaluation.calibration import Calibration, Rescaling
+from omicsworth.evaluation.normalizing import RepeatNormalization
+from omicsworth.normalization.matrix import Matrix, side_by_side
+from omicsworth.outcome import Split, assign_folds, most_folds, splits_of
+from omicsworth.records import Record, Scorer
+from omicsworth.seeds import derive_seed
+from omicsworth.study.settings import FoldSettings
+
+
+@dataclass(frozen=True)
+class Training:
+    """One training fold. It holds nothing of the test patients."""
+
+    matrices: Mapping[str, Matrix]
+    labels: Labels
+    groups: IndexArray
+    inner_folds: int
+    seed: int
+    _joined: dict[tuple[str, ...], Matrix] = field(default_factory=dict)
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        count = min(self.inner_folds, most_folds(self.labels, self.groups))
+        return splits_of(assign_folds(self.labels, self.groups, count, derive_seed(self.seed, "inner")))
+
+    @property
+    def row_sets(self) -> list[IndexArray]:
+        """Each inner fold's training rows, then all rows. Selections and out-of-bag scores come in this order."""
+        return [*(split.train for split in self.splits), np.arange(len(self.labels))]
+
+    def matrix(self, modalities: tuple[str, ...]) -> Matrix:
+        if modalities not in self._joined:
+            self._joined[modalities] = side_by_side([self.matrices[name] for name in modalities])
+        return self._joined[modalities]
+
+
+@dataclass(frozen=True)
+class Patients:
+    """Patients to score: their normalized values, and never their labels."""
+
+    matrices: Mapping[str, Matrix]
+    count: int
+
+
+class Model(Record):
+    """A scorer with its inputs: some modalities' normalized columns, then some other models' scores."""
+
+    columns: dict[str, IndexArray]
+    by_variable: bool
+    inputs: dict[str, Rescaling]
+    scorer: Scorer
+
+    def score(self, patients: Patients, scores: Mapping[str, FloatVector]) -> FloatVector:
+        """The one way in which any patient is scored, in cross-validation and afterwards."""
+        parts = [np.empty((0, patients.count), np.float32)]
+        for name, columns in self.columns.items():
+            matrix = patients.matrices[name]
+            parts.append((matrix.take_variables(columns) if self.by_variable else matrix.take(columns)).T)
+        parts += [rescaling.apply(scores[key]).astype(np.float32)[None] for key, rescaling in self.inputs.items()]
+        return self.scorer.score(np.concatenate(parts).T)
+
+
+class Prediction(Record):
+    """One model in one fold."""
+
+    inner: FloatVector
+    """Out-of-fold scores of the training rows."""
+    inner_auc: float
+    oob: tuple[FloatVector, ...]
+    """A forest's out-of-bag scores for each of `Training.row_sets`."""
+    test: FloatVector
+    calibration: Calibration
+    choice: str
+    n_features: int
+    model: Model | None
+    """Kept only in the final fold, which has no test rows."""
+
+
+class Variant(Record):
+    """Test scores of an altered model, for a figure. Nothing is ever chosen by them."""
+
+    analysis: str
+    model: str
+    label: str
+    size: int
+    test: FloatVector
+
+
+class FoldScores(Record):
+    predictions: dict[str, Prediction]
+    variants: tuple[Variant, ...]
+    compact_variables: tuple[str, ...] = ()
+
+
+def open_fold(
+    task: TaskData, stored: Mapping[str, Array], normalization: RepeatNormalization, fold: str, settings: FoldSettings
+) -> tuple[Training, Patients]:
+    own = normalization.folds[fold]
+    labels, groups, seed = task.labels[own.train], task.groups[own.train], derive_seed(settings.seed, fold)
+    # Numbered afresh, so that not even the numbering depends on the test patients.
+    groups = np.unique(groups, return_inverse=True)[1]
+    training = Training(own.matrices(task, stored, own.train), labels, groups, settings.inner_folds, seed)
+    return training, Patients(own.matrices(task, stored, own.test), len(own.test))

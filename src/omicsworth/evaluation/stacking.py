@@ -1,0 +1,100 @@
+"""Late and hybrid models: a learner on other models' scores and, in a hybrid, on the clinical variables."""
+
+from collections.abc import Collection, Mapping
+from functools import cached_property
+
+import numpy as np
+
+from omicsworth.arrays import FloatVector, IndexArray
+from omicsworth.evaluation.calibration import UNCHANGED, Rescaling, standardising
+from omicsworth.evaluation.fitting import count_variables
+from omicsworth.evaluation.fold import Model, Patients, Prediction, Training
+from omicsworth.evaluation.nested import Search, Tuned, tune
+from omicsworth.evaluation.selecting import FoldSelections
+from omicsworth.learners.base import Linear
+from omicsworth.normalization.matrix import Matrix, side_by_side
+from omicsworth.records import Scorer
+from omicsworth.seeds import derive_seed
+from omicsworth.selection.subsets import Subsets, single_set
+from omicsworth.study.fields import CLINICAL
+from omicsworth.study.model_plan import CombinedStep
+
+
+class Stack:
+    """The columns of one combined model: the clinical ones, if any, then one per input."""
+
+    def __init__(
+        self, step: CombinedStep, training: Training, selections: FoldSelections, known: Mapping[str, Prediction]
+    ) -> None:
+        self.step, self.training, self.inputs = step, training, {key: known[key] for key in step.inputs}
+        self.search = Search(step.learner.build(), [0], derive_seed(training.seed, step.key))
+        self.clinical = [training.matrices[CLINICAL]] if step.clinical else []
+        self.n_clinical = sum(matrix.n_columns for matrix in self.clinical)
+        self._clinical_subsets = selections.of(step.clinical, training) if step.clinical else None
+        self.rescalings = {key: self._rescaling(own) for key, own in self.inputs.items()}
+
+    def _rescaling(self, prediction: Prediction) -> Rescaling:
+        if self.search.learner.votes:
+            return UNCHANGED
+        if self.search.learner.score_scale == "probability":
+            return UNCHANGED if prediction.oob else prediction.calibration.sigmoid
+        return standardising(prediction.inner)
+
+    def _matrix(self, oob_index: int | None) -> Matrix:
+        """Out-of-fold scores, except that with `oob_index` that set's training rows get their out-of-bag scores."""
+        scores = np.empty((len(self.training.labels), len(self.inputs)))
+        for column, (key, prediction) in zip(scores.T, self.inputs.items(), strict=True):
+            column[:] = prediction.inner
+            if oob_index is not None:
+                column[self.training.row_sets[oob_index]] = prediction.oob[oob_index]
+            column[:] = self.rescalings[key].apply(column)
+        return side_by_side([*self.clinical, Matrix.of(scores)])
+
+    @cached_property
+    def cross_fitted(self) -> Matrix:
+        return self._matrix(None)
+
+    @cached_property
+    def matrices(self) -> list[Matrix]:
+        return [
+            self._matrix(index) if self.step.oob else self.cross_fitted for index in range(len(self.training.row_sets))
+        ]
+
+    def columns(self, index: int) -> IndexArray:
+        """The columns in use for one of `Training.row_sets`. An input that selected nothing there is left out."""
+        clinical = (
+            self._clinical_subsets[index].columns(len(self._clinical_subsets[index].sizes) - 1)
+            if self._clinical_subsets
+            else np.arange(0)
+        )
+        positions = np.arange(self.n_clinical, self.n_clinical + len(self.inputs))
+        informative = np.ptp(self.matrices[index].take(positions)[self.training.row_sets[index]], axis=0) > 0
+        if index == len(self.matrices) - 1:
+            informative &= np.array([prediction.n_features > 0 for prediction in self.inputs.values()], bool)
+        return np.concatenate([clinical, positions[informative]])
+
+    def tune(self, columns: Collection[IndexArray]) -> Tuned:
+        subsets: list[Subsets] = [single_set(own, self.cross_fitted.n_columns) for own in columns]
+        return tune([self.search], self.matrices, subsets, self.training)[0]
+
+    def model(self, scorer: Scorer, columns: IndexArray) -> Model:
+        if isinstance(scorer, Linear):
+            columns, scorer = (
+                columns[scorer.weights != 0],
+                Linear(scorer.weights[scorer.weights != 0], scorer.intercept),
+            )
+        clinical = columns[columns < self.n_clinical]
+        keys = [self.step.inputs[position] for position in columns[len(clinical) :] - self.n_clinical]
+        inputs = {key: self.rescalings[key] for key in keys}
+        return Model({CLINICAL: clinical} if len(clinical) else {}, self.search.learner.by_variable, inputs, scorer)
+
+    def test_scores(self, model: Model, patients: Patients) -> FloatVector:
+        return model.score(patients, {key: prediction.test for key, prediction in self.inputs.items()})
+
+    def prediction(self, tuned: Tuned, patients: Patients) -> Prediction:
+        model = self.model(tuned.fit.scorer, tuned.columns)
+        n_features = count_variables(model, self.training) + len(model.inputs)
+        return tuned.prediction(model, self.test_scores(model, patients), self.training, patients, n_features)
+
+    def fit(self, patients: Patients) -> Prediction:
+        return self.prediction(self.tune([self.columns(index) for index in range(len(self.matrices))]), patients)

@@ -1,0 +1,1 @@
+"""The final model: what is saved, and how it scores new patients."""

@@ -1,0 +1,1 @@
+"""One module per rule: read its files, call the package, write its result."""

@@ -1,0 +1,201 @@
+"""The part of the study file that describes the data."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from omicsworth.errors import suggestion
+from omicsworth.study.fields import CLINICAL, Count, Matcher, Name, OneOrMore, Positive, Section, Text, Value
+
+Kind = Literal[
+    "expression", "mirna", "methylation", "protein", "copy_number", "mutation", "genotype", "imaging", "other"
+]
+SampleType = Literal["primary", "recurrence", "metastasis", "normal", "model"]
+
+
+class Source(Section):
+    """Where a table comes from: exactly one of `path`, `url` and `cbioportal`."""
+
+    path: OneOrMore[Text] = []
+    """A file, a cBioPortal study folder or an archive, relative to the study file. Clinical data may list several."""
+    url: Annotated[str, Field(pattern="^https?://")] | None = None
+    """A file or archive to download."""
+    cbioportal: Name | None = None
+    """The id of a cBioPortal study to download."""
+    sha256: Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")] | None = None
+    """The checksum that the download must have."""
+    member: Text | None = None
+    """The file to read from an archive that is not a cBioPortal study."""
+    sheet: Text | None = None
+    """The sheet to read from a workbook that has several."""
+    optional: bool = False
+    """While `path` does not exist, leave out this modality or, for clinical data, this cohort."""
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if [bool(self.path), bool(self.url), bool(self.cbioportal)].count(True) != 1:
+            raise ValueError("give exactly one of `path`, `url` and `cbioportal`")
+        if self.sha256 and self.path:
+            raise ValueError("`sha256` is for a download, not for a `path`")
+        return self
+
+
+class ClinicalSource(Source):
+    id: Text = "PATIENT_ID"
+    """The column of patient ids, on which several files are joined."""
+    sample_id: Text = "SAMPLE_ID"
+    """In a file with one row per sample, the column of the ids that the assays use."""
+    sample_types: Annotated[OneOrMore[SampleType], Field(min_length=1)] = ["primary"]
+    """The samples to use, in order of preference. `model` is a cell line or a xenograft."""
+
+
+class Clinical(ClinicalSource):
+    """The clinical table, with outcomes and predictors."""
+
+    predictors: OneOrMore[Text] = []
+    """The columns that models may use. Nothing is used unless it is listed."""
+    types: dict[str, Literal["numeric", "ordinal", "nominal"] | list[Value]] = {}
+    """A predictor's type, where the inferred one is wrong. A list gives an ordinal one's levels from low to high."""
+    fill: dict[str, Value] = {}
+    """A constant for a predictor's missing values, in place of imputation."""
+    drop_incomplete: bool = False
+    """Leave out the patients who lack a predictor."""
+
+    @model_validator(mode="after")
+    def _names_are_predictors(self) -> Self:
+        for name in (*self.types, *self.fill):
+            if name not in self.predictors:
+                raise ValueError(
+                    f'"{name}" in `types` or `fill` is not a predictor. {suggestion(name, self.predictors)}'
+                )
+        if self.id in self.predictors:
+            raise ValueError(f'the id column "{self.id}" cannot be a predictor')
+        return self
+
+
+class ModalitySource(Source):
+    profile: OneOrMore[Text] = []
+    """In a cBioPortal study: the matrix's `stable_id` or file name. Of several, the first that exists is read."""
+    columns: OneOrMore[Text] = []
+    """The features to take from a wide table: names, patterns with `*`, or ranges `first..last`."""
+    exclude_columns: OneOrMore[Text] = []
+    """Features to leave out, written as in `columns`."""
+    patients_in: Literal["rows", "columns"] | None = None
+    """Needed only when the patient ids could be either the first row or the first column."""
+    id: Text | None = None
+    """The column of patient ids or of feature names, if it is not the first."""
+    sequenced: Text | None = None
+    """For a MAF: a list of the sequenced samples. By default `case_lists/cases_sequenced.txt` beside it."""
+    kind: Kind
+    """Sets the default preprocessing, and matches modalities across cohorts."""
+
+
+class Modality(ModalitySource):
+    """One assay."""
+
+    impute: Literal["mean", "median"] | None = None
+    """By default the median for calls and copy number, and otherwise the mean."""
+    log: bool | None = None
+    """Take log2(x + 1). By default, for expression, miRNA and protein values that are counts or raw intensities."""
+    filter: bool | None = None
+    """Apply the intensity and variation filter. By default, to expression and miRNA that are not centred."""
+    combat: bool | None = None
+    """Correct for the cohort's `batch`. By default for all but calls, copy number, mutations and genotypes."""
+    shape: tuple[Count, Count] | None = None
+    """About how many patients and features there are, so that costs can be planned before a download."""
+
+    @model_validator(mode="after")
+    def _one_file(self) -> Self:
+        if len(self.path) > 1:
+            raise ValueError("a modality is read from one file")
+        return self
+
+
+class Task(Section):
+    """A binary outcome."""
+
+    column: Text
+    """The clinical column that holds the outcome, or the event status."""
+    positive: Matcher
+    """The values of class 1."""
+    negative: Matcher
+    """The values of class 0."""
+    exclude: Matcher = Matcher()
+    """Values whose patients are left out. Any other value that is not missing is an error."""
+    time: Text | None = None
+    """The column with the time to the event or to the last follow-up."""
+    horizon: Positive | None = None
+    """Class 1 had the event by this time and class 0 was followed beyond it. The others are left out."""
+    where: dict[str, Matcher] = {}
+    """Use only the patients whose values match, in each of these columns."""
+    exclude_predictors: OneOrMore[Text] = []
+    """Predictors that this task must not use, such as proxies of its outcome."""
+    modalities: OneOrMore[Name] | None = None
+    """The assays to use, if not all. Patients need only these."""
+    group: Text | None = None
+    """A column whose equal values stay in one fold: family, donor or site. By default the cohort's `group`."""
+    folds: Text | None = None
+    """A table of folds to use, with the columns `patient`, `repeat` and `fold`, such as an earlier run's export."""
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if (self.time is None) != (self.horizon is None):
+            raise ValueError("`time` and `horizon` go together")
+        if self.positive.is_empty or self.negative.is_empty:
+            raise ValueError("`positive` and `negative` each need at least one value or limit")
+        return self
+
+
+class Cohort(Section):
+    """One set of patients."""
+
+    clinical: Clinical
+    modalities: dict[Name, Modality] = {}
+    tasks: Annotated[dict[Name, Task], Field(min_length=1)]
+    batch: Text | None = None
+    """The clinical column of batches, for ComBat."""
+    group: Text | None = None
+    """The default `group` of the tasks. If it is the `batch`, whole sites are held out and ComBat is skipped."""
+    where: dict[str, Matcher] = {}
+    """A filter for every task, written as a task's `where`."""
+    validates: Name | None = None
+    """Another cohort, whose final models are scored on this one's tasks of the same name. Nothing is fitted here."""
+    synthetic: bool = False
+    """Say in the report that the data are generated."""
+
+    def predictors_of(self, task: Task) -> list[str]:
+        return sorted(set(self.clinical.predictors) - set(task.exclude_predictors))
+
+    def assays_of(self, task: Task) -> list[str]:
+        return sorted(self.modalities if task.modalities is None else set(task.modalities) - {CLINICAL})
+
+    @model_validator(mode="after")
+    def _tasks_fit_the_data(self) -> Self:
+        if CLINICAL in map(str.lower, self.modalities):
+            raise ValueError(f'the name "{CLINICAL}" is reserved: give the modality another')
+        for name, modality in self.modalities.items():
+            same_file = (
+                modality.path
+                and modality.path[0] in self.clinical.path
+                and not (modality.profile or modality.member or modality.sheet)
+            )
+            if same_file and not modality.columns:
+                raise ValueError(
+                    f'modality "{name}" is read from the clinical table, so it needs `columns`, or `profile` in a cBioPortal study'
+                )
+        for name, task in self.tasks.items():
+            for wanted, known, what in (
+                (self.assays_of(task), list(self.modalities), "modality"),
+                (task.exclude_predictors, self.clinical.predictors, "predictor"),
+            ):
+                for word in sorted(set(wanted) - set(known)):
+                    raise ValueError(f'task "{name}" names the unknown {what} "{word}". {suggestion(word, known)}')
+            outcome = {column.casefold() for column in (task.column, task.time) if column}
+            for predictor in self.predictors_of(task):
+                if predictor.casefold() in outcome:
+                    raise ValueError(
+                        f'"{predictor}" defines task "{name}", so add it to that task\'s `exclude_predictors`'
+                    )
+            if not self.predictors_of(task) and not self.assays_of(task):
+                raise ValueError(f'task "{name}" has neither predictors nor modalities')
+        return self

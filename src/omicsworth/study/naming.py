@@ -1,0 +1,58 @@
+"""Models and outcomes in words."""
+
+from omicsworth.study.cohorts import Task
+from omicsworth.study.fields import Matcher
+from omicsworth.study.methods import REGISTRY
+
+_FIXED = {
+    "best": "chosen in each training fold",
+    "best_single": "best single modality, chosen in each training fold",
+    "best_early": "best concatenation, chosen in each training fold",
+    "best_late": "best ensemble, chosen in each training fold",
+    "best_kernel": "best kernel method, chosen in each training fold",
+    "hybrid_oob": "hybrid forest, out-of-bag assay scores",
+    "hybrid_crossfit": "hybrid forest, cross-fitted assay scores",
+    "compact": "compact hybrid forest",
+}
+_PREFIXES = {
+    "early": "concatenated: ",
+    "joint": "concatenated, joint selection: ",
+    "stacked": "stacked: ",
+    "super": "super learner: ",
+}
+
+
+def split_key(key: str) -> tuple[str, str]:
+    """A model's name and its modalities."""
+    model, _, modalities = key.partition(":")
+    return model, modalities
+
+
+def model_in_words(model: str) -> str:
+    first, _, rest = model.partition("_")
+    if model in _FIXED:
+        return _FIXED[model]
+    if model in REGISTRY:
+        return REGISTRY[model].label
+    if first in _PREFIXES:
+        return _PREFIXES[first] + model_in_words(rest)
+    if first in REGISTRY and rest in REGISTRY:
+        return REGISTRY[rest].label + ("" if first == "all" else f" after {REGISTRY[first].label}")
+    return model
+
+
+def modalities_in_words(modalities: str) -> str:
+    return modalities.replace("+", " + ")
+
+
+def _values_in_words(matcher: Matcher) -> str:
+    limits = {"above": matcher.above, "at least": matcher.at_least, "below": matcher.below, "at most": matcher.at_most}
+    bounds = " and ".join(f"{words} {limit:g}" for words, limit in limits.items() if limit is not None)
+    return " or ".join(filter(None, [*matcher.values, bounds]))
+
+
+def outcome_in_words(task: Task) -> str:
+    event = f"{task.column} is {_values_in_words(task.positive)}"
+    if task.horizon is None:
+        return f"{event}, against {_values_in_words(task.negative)}"
+    return f"{event} by {task.time} = {task.horizon:g}, against followed that long without it"

@@ -1,0 +1,200 @@
+"""The part of the study file that a protocol fills in: what is fitted, and how it is judged."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from omicsworth.errors import suggestion
+from omicsworth.study.fields import Count, Name, OneOrMore, Section, Sizes
+from omicsworth.study.methods import Methods, Role, named
+
+
+def _one_of(*roles: Role) -> AfterValidator:
+    def check(name: str) -> str:
+        if name not in named(*roles):
+            raise ValueError(f'"{name}" is not a {roles[0]}. {suggestion(name, named(*roles))}')
+        return name
+
+    return AfterValidator(check)
+
+
+def _selector_and_learner(name: str) -> str:
+    known = [f"{selector}_{learner}" for selector in named("selector", "filter") for learner in named("learner")]
+    if name not in known:
+        raise ValueError(f'"{name}" is not <selector>_<learner>. {suggestion(name, known)}')
+    return name
+
+
+BaseModelName = Annotated[str, AfterValidator(_selector_and_learner)]
+Folds = Annotated[Count, Field(ge=2, le=100)]
+Margin = Annotated[float, Field(ge=0, lt=0.5)]
+
+
+class CrossValidation(Section):
+    """Repeated, stratified, nested cross-validation. All models of a task share the folds."""
+
+    folds: Folds = 5
+    """Outer folds. A task needs at least this many patients in each class."""
+    repeats: Annotated[Count, Field(le=999)] = 1
+    """Independent splits into folds. Raising it leaves the earlier ones as they are."""
+    inner_folds: Folds = 5
+    """Folds within each training fold, for tuning and choosing. They shrink to fit a small class."""
+
+
+class Normalization(Section):
+    """Fitted on each training fold."""
+
+    clip: Annotated[float, Field(ge=0, le=0.25)] = 0.0
+    """The share of training values at each end of a feature that is pulled in, so that outliers set no scale."""
+    smallest_batch: Count = 3
+    """Smaller batches are pooled. With 1, a single-patient batch makes ComBat mean-only, as in sva."""
+    filter: bool | None = None
+    """The default `filter` of the modalities."""
+    whole_cohort: bool = False
+    """Fit normalization and Boruta on all patients, as Polewko-Klim did. This leaks, and all results are marked."""
+
+
+class Selection(Section):
+    """What follows the tests of the filters `utest`, `mdfs1d` and `mdfs2d`."""
+
+    top: Annotated[Sizes, Field(min_length=1)] = [100]
+    """m, the number of features kept. Of several, inner scores pick one."""
+    curve: Sizes = []
+    """Values of m at which test AUC is plotted. They take no part in any choice."""
+    screen: Literal["binomial", "conservative", "none"] = "binomial"
+    """The SGoF variant that decides how many features are discoveries."""
+    correlation: Annotated[float, Field(gt=0, le=1)] = 0.7
+    """A feature is redundant above this absolute Spearman correlation with a better one."""
+    redundancy: Literal["kept", "any"] = "kept"
+    """Whether the better one must itself have been kept."""
+    count_uncorrelated: bool = False
+    """Count the uncorrelated features and discoveries in each fold. The time grows with the square of their number."""
+
+
+class Late(Section):
+    """A model of other models' scores. A plain name stands for `{combiner: name}`."""
+
+    combiner: Annotated[str, _one_of("combiner", "learner")]
+    """A combiner, or any learner for stacking."""
+    of: str = "best"
+    """Each modality's `best`, `every` one of its models, or one named model."""
+    name: Name | None = None
+    """The name in the tables. By default the combiner's, or `stacked_<learner>`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, given: Any) -> Any:
+        return {"combiner": given} if isinstance(given, str) else given
+
+    @property
+    def model(self) -> str:
+        return self.name or (self.combiner if self.combiner in named("combiner") else f"stacked_{self.combiner}")
+
+
+class Models(Section):
+    """The models to fit. A base model's name is `<selector>_<learner>`."""
+
+    clinical: Annotated[OneOrMore[BaseModelName], Field(min_length=1)] = ["all_ridge"]
+    """Base models of the clinical predictors."""
+    omics: Annotated[OneOrMore[BaseModelName], Field(min_length=1)] = ["all_ridge"]
+    """Base models of each assay."""
+    early: OneOrMore[BaseModelName] = []
+    """Select within each modality, then concatenate. Named `early_<model>`."""
+    joint: OneOrMore[BaseModelName] = []
+    """Concatenate, then select. Named `joint_<model>`."""
+    kernel: OneOrMore[Annotated[str, _one_of("kernel")]] = []
+    """Methods that give each modality its own kernel."""
+    late: Annotated[OneOrMore[Late], Field(min_length=1)] = [Late(combiner="mean")]
+    """Combinations of the modalities' inner out-of-fold scores."""
+    hybrid: OneOrMore[Literal["oob", "crossfit"]] = []
+    """A forest on the clinical variables and one score per assay, out-of-bag or cross-fitted. Named `hybrid_<kind>`."""
+
+
+class Integration(Section):
+    """The sets of modalities that are combined: always all of them, and clinical with each assay."""
+
+    subsets: bool = False
+    """Also fit the late and hybrid models on clinical with every subset of the assays."""
+    sets: list[Annotated[OneOrMore[Name], Field(min_length=2)]] = []
+    """Further sets, by name or kind, for every task that has all their members."""
+    early_on_pairs: bool = True
+    """Whether early, joint and kernel models are also fitted on clinical with each single assay."""
+    clinical_selector: Annotated[str, _one_of("selector", "filter")] = "all"
+    """Selects the clinical variables of hybrids, and of early models that select."""
+    hybrid_input: BaseModelName = "utest_forest"
+    """The omics model whose score enters the hybrids."""
+
+
+class Sensitivity(Section):
+    """Drop-one and recursive elimination on the hybrid of all modalities, which also gives the `compact` model."""
+
+    enabled: bool = False
+    """This costs about v²/2 forests per fold for v variables."""
+    column: Literal["oob", "crossfit"] = "crossfit"
+    """The hybrid that is analysed."""
+    margin: Margin = 0.01
+    """The compact model is the smallest whose inner AUC is within this of the best."""
+
+
+class Verdict(Section):
+    """How differences are judged."""
+
+    margin: Margin = 0.02
+    """The smallest gain in AUC that is useful."""
+    reference: Name = "expression"
+    """The modality, by name or kind, that the others are compared with. In a task without it, the first assay."""
+
+
+class Papers(Section):
+    """The papers' own tables and figures."""
+
+    ray: bool = False
+    """Each family's best model, chosen in the fold and on test, and the statistics across tasks."""
+    polewko: bool = False
+    """Improvement counts over repeats, and the super learner scored by bootstrap bias correction."""
+
+
+class Final(Section):
+    """The model that is fitted on all patients and saved."""
+
+    model: Name = "best"
+    """Any model of `performance.tsv`, such as `best`, `best_single` or `compact`."""
+    modalities: OneOrMore[Name] | None = None
+    """The modalities that it is given, by name or kind. By default all."""
+
+
+class Protocol(Section):
+    cv: CrossValidation = CrossValidation()
+    normalization: Normalization = Normalization()
+    selection: Selection = Selection()
+    models: Models = Models()
+    integration: Integration = Integration()
+    sensitivity: Sensitivity = Sensitivity()
+    verdict: Verdict = Verdict()
+    papers: Papers = Papers()
+    final: Final = Final()
+    methods: Methods = Methods()
+    negative_control: Annotated[int, Field(ge=0, le=100)] = 0
+    """How many times to run each task again on shuffled labels, as the tasks `<task>-shuffled1` and so on."""
+
+    @model_validator(mode="after")
+    def _inputs_are_fitted(self) -> Self:
+        models, hybrid_input = self.models, self.integration.hybrid_input
+        kinds = [*models.hybrid, *([self.sensitivity.column] if self.sensitivity.enabled else [])]
+        if kinds and hybrid_input not in models.omics:
+            raise ValueError(f'integration.hybrid_input is "{hybrid_input}", which models.omics does not list')
+        if "oob" in kinds and not hybrid_input.endswith("_forest"):
+            raise ValueError("an out-of-bag hybrid needs a forest as integration.hybrid_input")
+        for late in models.late:
+            if late.of not in ("best", "every") and not (late.of in models.omics and late.of in models.clinical):
+                raise ValueError(
+                    f'models.late combines "{late.of}", which models.clinical and models.omics must both list'
+                )
+            taken = late.model.startswith(("early_", "joint_", "hybrid_")) or late.model in (
+                "best",
+                "compact",
+                *models.kernel,
+            )
+            if taken or [other.model for other in models.late].count(late.model) > 1:
+                raise ValueError(f'models.late: the name "{late.model}" is taken; give this one another `name`')
+        return self

@@ -1,0 +1,1 @@
+"""One task's fold files, gathered and joined with its labels."""

@@ -1,0 +1,1 @@
+"""Every result table, from the tasks' summaries."""

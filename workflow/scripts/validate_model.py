@@ -1,0 +1,7 @@
+from omicsworth.jobs.running import running
+from omicsworth.jobs.validate_model import validate_model
+from omicsworth.study.settings import ValidateSettings
+
+inputs, outputs = snakemake.input, snakemake.output
+with running(snakemake, ValidateSettings) as job:
+    validate_model(job, inputs.task, inputs.clinical, inputs.assays, inputs.models, outputs[0])
