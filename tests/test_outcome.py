@@ -23,7 +23,10 @@ def test_cutoff_ties_go_to_the_one_nearest_a_half():
 
 def test_calibration_is_never_decreasing_and_never_certain(rng):
     labels = np.arange(40) % 2
-    backwards, separated = calibrate(-labels + rng.normal(0, 0.1, 40), labels, None), calibrate(100.0 * labels, labels, None)
+    backwards, separated = (
+        calibrate(-labels + rng.normal(0, 0.1, 40), labels, None),
+        calibrate(100.0 * labels, labels, None),
+    )
     assert backwards.probability(np.array([-5.0, 5.0])).tolist() == [0.5, 0.5]
     np.testing.assert_allclose(separated.probability(np.array([0.0, 100.0])), [1 / 22, 21 / 22], atol=1e-6)
 

@@ -18,7 +18,9 @@ TARGETS = 2.0 * LABELS - 1
 
 def test_nnls_equals_r():
     case = golden("nnls")
-    np.testing.assert_allclose(Nnls().weights(np.array(case["Z"]), np.array(case["y"])), case["coef"] / np.sum(case["coef"]), atol=1e-8)
+    np.testing.assert_allclose(
+        Nnls().weights(np.array(case["Z"]), np.array(case["y"])), case["coef"] / np.sum(case["coef"]), atol=1e-8
+    )
 
 
 def test_weighted_mean_and_best_k_drop_a_harmful_score(rng):
@@ -32,8 +34,12 @@ def test_weighted_mean_and_best_k_drop_a_harmful_score(rng):
 def test_lp_beta_equals_scipy_s_solution_of_the_primal(rng, nu):
     scores = rng.normal(size=(90, 3)) + TARGETS[:, None] * [0.8, 0.5, 0]
     expected = linprog(
-        np.r_[0, 0, 0, -1, np.full(90, 1 / (nu * 90))], np.hstack([-scores * TARGETS[:, None], np.ones((90, 1)), -np.eye(90)]), np.zeros(90),
-        np.r_[1, 1, 1, np.zeros(91)][None], [1], [(0, None)] * 3 + [(None, None)] + [(0, None)] * 90,
+        np.r_[0, 0, 0, -1, np.full(90, 1 / (nu * 90))],
+        np.hstack([-scores * TARGETS[:, None], np.ones((90, 1)), -np.eye(90)]),
+        np.zeros(90),
+        np.r_[1, 1, 1, np.zeros(91)][None],
+        [1],
+        [(0, None)] * 3 + [(None, None)] + [(0, None)] * 90,
     ).x[:3]
     np.testing.assert_allclose(LpBeta([nu]).weights(scores, LABELS), expected, atol=1e-5)
 
@@ -47,7 +53,11 @@ def test_clinical_kernel_by_hand():
 def two_assays(rng):
     parts = [(rng.normal(size=(90, 15)) + shift * TARGETS[:, None]).astype(np.float32) for shift in (0.25, 0.15)]
     matrix = Concatenation([Matrix.of(part) for part in parts])
-    return Design(matrix, matrix.columns), np.hstack(parts), np.array([cosine_similarity(part.astype(float)) for part in parts])
+    return (
+        Design(matrix, matrix.columns),
+        np.hstack(parts),
+        np.array([cosine_similarity(part.astype(float)) for part in parts]),
+    )
 
 
 def test_ls_svm_equals_its_linear_system(two_assays):
@@ -55,7 +65,9 @@ def test_ls_svm_equals_its_linear_system(two_assays):
     class_weights, gram = np.where(LABELS == 1, 90 / 60, 90 / 120), kernels.mean(axis=0)
     system = np.block([[0, np.ones(90)], [np.ones((90, 1)), gram + np.diag(1 / (10 * class_weights))]])
     intercept, *coefficients = np.linalg.solve(system, np.r_[0, TARGETS])
-    np.testing.assert_allclose(LsSvmFusion([1, 10]).fit(design, LABELS, 1, 0).scorer.score(values), gram @ coefficients + intercept, atol=1e-6)
+    np.testing.assert_allclose(
+        LsSvmFusion([1, 10]).fit(design, LABELS, 1, 0).scorer.score(values), gram @ coefficients + intercept, atol=1e-6
+    )
 
 
 def test_mkl_finds_the_mixture_with_the_lowest_svm_optimum(two_assays):
@@ -68,4 +80,6 @@ def test_mkl_finds_the_mixture_with_the_lowest_svm_optimum(two_assays):
         return np.abs(own).sum() - own @ gram[np.ix_(svm.support_, svm.support_)] @ own / 2, svm.decision_function(gram)
 
     best = minimize_scalar(lambda share: solved(share)[0], bounds=(0, 1)).x
-    np.testing.assert_allclose(MultipleKernelSvm([1.0]).fit(design, LABELS, 0, 0).scorer.score(values), solved(best)[1], atol=0.02)
+    np.testing.assert_allclose(
+        MultipleKernelSvm([1.0]).fit(design, LABELS, 0, 0).scorer.score(values), solved(best)[1], atol=0.02
+    )

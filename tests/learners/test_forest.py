@@ -25,7 +25,9 @@ def impurity(weights, labels, left):
 def test_every_split_is_the_best_midpoint_by_brute_force(seed):
     rng = np.random.default_rng(seed)
     n_rows = [30, 120, 400][seed % 3]
-    values = np.column_stack([rng.normal(size=(n_rows, 2)), rng.integers(0, 3, n_rows), rng.normal(size=n_rows).round(1)]).astype(np.float32)
+    values = np.column_stack(
+        [rng.normal(size=(n_rows, 2)), rng.integers(0, 3, n_rows), rng.normal(size=n_rows).round(1)]
+    ).astype(np.float32)
     values = values.round() if seed > 3 else values
     labels = (values.sum(axis=1) + rng.logistic(size=n_rows) > 1).astype(int)
     tree, weights = grow_forest(values, labels, seed, trees=1, mtry=4).forest, sample_counts(seed, 1, n_rows)[0]
@@ -33,7 +35,9 @@ def test_every_split_is_the_best_midpoint_by_brute_force(seed):
     while pending:
         node, rows = pending.pop()
         own, own_weights, own_labels = values[rows], weights[rows], labels[rows]
-        options = [impurity(own_weights, own_labels, column <= level) for column in own.T for level in np.unique(column)[:-1]]
+        options = [
+            impurity(own_weights, own_labels, column <= level) for column in own.T for level in np.unique(column)[:-1]
+        ]
         if not tree.child[node]:
             assert len(set(own_labels)) == 1 or not options
             share = own_weights @ own_labels / own_weights.sum()
@@ -49,7 +53,9 @@ def test_every_split_is_the_best_midpoint_by_brute_force(seed):
 def test_oob_scores_match_r_and_scikit_learn():
     (values, labels), reference = golden_table("boruta_input"), golden("random_forest")
     votes = [RandomForest(random_state=seed).fit(values, labels).oob_decision_function_[:, 1] for seed in range(20)]
-    assert np.mean([roc_auc_score(labels, own) for own in votes]) == pytest.approx(np.mean(reference["oob_auc"]), abs=0.005)
+    assert np.mean([roc_auc_score(labels, own) for own in votes]) == pytest.approx(
+        np.mean(reference["oob_auc"]), abs=0.005
+    )
     np.testing.assert_allclose(np.mean(votes, axis=0), reference["mean_oob_vote"], atol=0.045)
     peer = RandomForestClassifier(500, oob_score=True, random_state=0).fit(values, labels).oob_decision_function_[:, 1]
     assert roc_auc_score(labels, votes[0]) == pytest.approx(roc_auc_score(labels, peer), abs=0.015)

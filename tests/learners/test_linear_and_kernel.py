@@ -35,10 +35,29 @@ def pairs(n_columns):
     costs, variances, ridges = [0.01, 1, 100], [0.01, 1, 100], [1e-4, 1]
     return {
         "svm": (SvmLearner(costs), [classifier(SVC(kernel="linear", C=cost, tol=1e-7)) for cost in costs]),
-        "poly_svm": (SvmLearner(costs, [1, 3]), [classifier(SVC(C=cost, tol=1e-7, **polynomial(degree, n_columns))) for degree in (1, 3) for cost in costs]),
-        "kernel_ridge": (KernelRidgeLearner(ridges, [1, 2]), [kernel_ridge(KernelRidge(alpha=ridge, **polynomial(degree, n_columns))) for degree in (1, 2) for ridge in ridges[::-1]]),
-        "ridge": (RidgeLearner(variances), [classifier(LogisticRegression(C=own, solver="newton-cholesky", tol=1e-10)) for own in variances]),
-        "lasso": (LassoLearner([0.5, 2, 50]), [classifier(LogisticRegression(C=cost, l1_ratio=1, solver="saga", tol=1e-7, max_iter=50_000)) for cost in (0.5, 1, 5)]),
+        "poly_svm": (
+            SvmLearner(costs, [1, 3]),
+            [classifier(SVC(C=cost, tol=1e-7, **polynomial(degree, n_columns))) for degree in (1, 3) for cost in costs],
+        ),
+        "kernel_ridge": (
+            KernelRidgeLearner(ridges, [1, 2]),
+            [
+                kernel_ridge(KernelRidge(alpha=ridge, **polynomial(degree, n_columns)))
+                for degree in (1, 2)
+                for ridge in ridges[::-1]
+            ],
+        ),
+        "ridge": (
+            RidgeLearner(variances),
+            [classifier(LogisticRegression(C=own, solver="newton-cholesky", tol=1e-10)) for own in variances],
+        ),
+        "lasso": (
+            LassoLearner([0.5, 2, 50]),
+            [
+                classifier(LogisticRegression(C=cost, l1_ratio=1, solver="saga", tol=1e-7, max_iter=50_000))
+                for cost in (0.5, 1, 5)
+            ],
+        ),
     }
 
 
@@ -52,7 +71,10 @@ def test_every_setting_equals_scikit_learn_in_the_inner_loop_and_when_refitted(r
     trial = learner.trial(Design(whole, whole.columns), split, labels[:80], 0)
     for setting, reference in enumerate(references):
         expected = reference(values[:80], labels[:80])(values)
-        fit, tolerance = learner.fit(Design(training, training.columns), labels[:80], setting, 0), 0.01 * expected.std() + 2e-3
+        fit, tolerance = (
+            learner.fit(Design(training, training.columns), labels[:80], setting, 0),
+            0.01 * expected.std() + 2e-3,
+        )
         np.testing.assert_allclose(fit.scorer.score(values), expected, atol=tolerance)
         np.testing.assert_allclose(trial.scores[setting] + fit.mean_score, expected[80:], atol=tolerance)
 

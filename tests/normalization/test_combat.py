@@ -13,17 +13,30 @@ def bladder(name):
     return pd.read_csv(outside(f"golden/{name}.tsv"), sep="\t", index_col=0)
 
 
-@pytest.mark.parametrize(("batch", "expected", "tolerance"), [("batch", "corrected", 1e-4), ("singleton", "mean_only", 1e-6)])
+@pytest.mark.parametrize(
+    ("batch", "expected", "tolerance"), [("batch", "corrected", 1e-4), ("singleton", "mean_only", 1e-6)]
+)
 def test_combat_equals_sva_on_synthetic_data(batch, expected, tolerance):
     case = golden("combat_synthetic")
     corrected = ComBat().fit_transform(np.reshape(case["values"], (16, 24)), batch=case[batch])
     np.testing.assert_allclose(corrected.ravel(), case[expected], atol=tolerance)
 
 
-@pytest.mark.parametrize(("name", "column", "tolerance"), [("parametric", "batch", 1e-4), ("singleton", "batch_singleton", 1e-6), ("train_only", "batch", 1e-4), ("zero_variance", "batch", 1e-4)])
+@pytest.mark.parametrize(
+    ("name", "column", "tolerance"),
+    [
+        ("parametric", "batch", 1e-4),
+        ("singleton", "batch_singleton", 1e-6),
+        ("train_only", "batch", 1e-4),
+        ("zero_variance", "batch", 1e-4),
+    ],
+)
 def test_combat_equals_sva_on_bladder_arrays(name, column, tolerance):
     expected = bladder(f"combat_{name}")
-    values, batch = bladder("combat_input").loc[expected.index, expected.columns], bladder("combat_samples").loc[expected.index, column]
+    values, batch = (
+        bladder("combat_input").loc[expected.index, expected.columns],
+        bladder("combat_samples").loc[expected.index, column],
+    )
     if name == "zero_variance":
         values.iloc[:, 0] = 5.0
         values.loc[batch == 3, values.columns[1]] = 7.0
@@ -31,7 +44,10 @@ def test_combat_equals_sva_on_bladder_arrays(name, column, tolerance):
 
 
 def test_filter_equals_genefilter_on_bladder_arrays():
-    values, expected = bladder("combat_input").to_numpy(), json.loads(outside("golden/expression_filter.json").read_text())
+    values, expected = (
+        bladder("combat_input").to_numpy(),
+        json.loads(outside("golden/expression_filter.json").read_text()),
+    )
     threshold = intensity.intensity_threshold(values.max(axis=0))
     assert threshold == pytest.approx(expected["threshold"], abs=1e-10)
     np.testing.assert_allclose(intensity.robust_variation(values), expected["robust_cv"], atol=1e-10)

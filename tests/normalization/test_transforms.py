@@ -15,7 +15,9 @@ def normalized(values, recipe, n_train=None, batches=None):
     return transform, matrix.take(matrix.columns)
 
 
-@pytest.mark.parametrize(("scale", "log", "filtered"), [("counts", True, True), ("logs", False, True), ("z-scores", False, False)])
+@pytest.mark.parametrize(
+    ("scale", "log", "filtered"), [("counts", True, True), ("logs", False, True), ("z-scores", False, False)]
+)
 def test_expression_gets_the_preprocessing_that_its_scale_needs(rng, scale, log, filtered):
     logs = rng.normal(size=(60, 200)) + rng.uniform(4, 12, 200)
     values = {"counts": np.round(2**logs), "logs": logs, "z-scores": logs - logs.mean(axis=0)}[scale]

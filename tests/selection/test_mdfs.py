@@ -13,7 +13,11 @@ GAINS = golden("mdfs_ig")
 
 def gains(bins, n_bins, labels, dimensions, pseudo_count=0.25, n_real=None):
     sizes = np.broadcast_to(n_bins, len(bins))
-    return single_gains(bins, sizes, labels, pseudo_count) if dimensions == 1 else pair_gains(bins, sizes, labels, pseudo_count, n_real or len(bins))
+    return (
+        single_gains(bins, sizes, labels, pseudo_count)
+        if dimensions == 1
+        else pair_gains(bins, sizes, labels, pseudo_count, n_real or len(bins))
+    )
 
 
 @pytest.mark.parametrize("case", GAINS["continuous"])
@@ -47,11 +51,17 @@ def test_gains_over_random_discretisations_equal_the_reference(dimensions):
 
 def test_default_range_equals_the_reference():
     for case in GAINS["default_range"]:
-        assert default_range(case["n"], case["dimensions"], case["divisions"]) == pytest.approx(case["range"], abs=1e-12)
+        assert default_range(case["n"], case["dimensions"], case["divisions"]) == pytest.approx(
+            case["range"], abs=1e-12
+        )
 
 
 # omicsworth always draws contrasts, and always searches for the number of gains to ignore.
-@pytest.mark.parametrize("case", [own for own in golden("mdfs_pvalue") if own["n_contrast"] and own["fixed_ignored"] is None], ids=lambda case: case["name"])
+@pytest.mark.parametrize(
+    "case",
+    [own for own in golden("mdfs_pvalue") if own["n_contrast"] and own["fixed_ignored"] is None],
+    ids=lambda case: case["name"],
+)
 def test_p_values_equal_the_reference(case):
     values, linear = np.array(case["ig_bits"]), case["mode"] == "lin"
     found = chi_squared_p(values, case["df"])
@@ -64,7 +74,10 @@ def test_p_values_equal_the_reference(case):
 
 def test_pairs_with_different_numbers_of_bins_equal_a_plain_table(rng):
     labels, n_bins = (rng.random(150) < 0.3).astype(int), rng.integers(2, 6, 25)
-    bins, added = rng.integers(0, n_bins[:, None], (25, 150)).astype(np.uint8), 0.25 * np.bincount(labels) / labels.sum()
+    bins, added = (
+        rng.integers(0, n_bins[:, None], (25, 150)).astype(np.uint8),
+        0.25 * np.bincount(labels) / labels.sum(),
+    )
 
     def entropy(table):
         return -np.sum(table * np.log2(table / table.sum(axis=-1, keepdims=True)))
@@ -97,7 +110,10 @@ def test_features_tied_at_their_maximum_are_not_invisible(rng, dimensions):
     assert p_values[2] == 1
 
 
-@pytest.mark.parametrize("options", [{}, {"divisions": 3}, {"dimensions": 2}, {"discretizations": 30}, {"dimensions": 2, "discretizations": 3}])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"divisions": 3}, {"dimensions": 2}, {"discretizations": 30}, {"dimensions": 2, "discretizations": 3}],
+)
 @pytest.mark.parametrize("calls", [False, True])
 def test_about_five_percent_of_noise_features_have_p_below_five_percent(rng, options, calls):
     values = rng.integers(0, 3, (200, 1500)) if calls else rng.normal(size=(200, 1500))

@@ -22,7 +22,11 @@ def test_u_test_equals_r(case):
 @pytest.mark.parametrize("seed", range(3))
 def test_ranks_and_tests_of_a_subset_of_rows_equal_scipy(seed):
     rng = np.random.default_rng(seed)
-    values, rows, labels = rng.normal(size=(150, 30)).round(seed), np.sort(rng.permutation(150)[:120]), np.arange(120) % 2
+    values, rows, labels = (
+        rng.normal(size=(150, 30)).round(seed),
+        np.sort(rng.permutation(150)[:120]),
+        np.arange(120) % 2,
+    )
     np.testing.assert_array_equal(dense_ranks(values), stats.rankdata(values, "dense", axis=0) - 1)
     expected = stats.mannwhitneyu(values[rows][labels == 1], values[rows][labels == 0], method="asymptotic").pvalue
     np.testing.assert_allclose(u_test(dense_ranks(values), rows, labels)[1], expected, rtol=1e-9)

@@ -28,12 +28,16 @@ def test_replaying_r_s_importances_gives_its_decisions(run):
 def test_boruta_confirms_what_r_confirms():
     support = Boruta(random_state=0).fit(*golden_table("boruta_input")).support_
     # R itself is undecided about noise3, a chance association.
-    assert [name for name, kept in zip(BORUTA["features"], support, strict=True) if kept and name != "noise3"] == BORUTA["features"][:7]
+    assert [
+        name for name, kept in zip(BORUTA["features"], support, strict=True) if kept and name != "noise3"
+    ] == BORUTA["features"][:7]
 
 
 def test_importances_are_on_ranger_s_scale(rng):
     values, labels = golden_table("boruta_input")
-    found = [importance_z(np.hstack([values, rng.permuted(values, axis=0)]), labels, seed, 500)[:17] for seed in range(10)]
+    found = [
+        importance_z(np.hstack([values, rng.permuted(values, axis=0)]), labels, seed, 500)[:17] for seed in range(10)
+    ]
     first_runs = np.array([own for run in BORUTA["runs"][:2] for own in run["z_history"][:10]], float)
     np.testing.assert_allclose(np.mean(found, axis=0), first_runs.mean(axis=0), atol=1.5)
 

@@ -20,7 +20,12 @@ def ray_table(number):
 def test_delong_equals_proc(case):
     labels = np.array(case["y"])
     first, second = (delong.components(labels, np.array(case[name], float)) for name in "ab")
-    found = [first[labels == 1].mean(), second[labels == 0].mean(), delong.variance(labels, first), delong.variance(labels, second)]
+    found = [
+        first[labels == 1].mean(),
+        second[labels == 0].mean(),
+        delong.variance(labels, first),
+        delong.variance(labels, second),
+    ]
     np.testing.assert_allclose(found, [case["auc_a"], case["auc_b"], case["var_a"], case["var_b"]], atol=1e-10)
     assert delong.delong_p(labels, first - second) == pytest.approx(case["p"], abs=1e-10)
 
@@ -36,17 +41,23 @@ def test_adjusted_p_values_equal_r(case):
 def test_ray_s_table_2_follows_from_table_1(modality):
     aucs, printed = ray_table(1)[[modality, "gene_expression"]].dropna().to_numpy(), ray_table(2).loc[modality]
     assert len(aucs) == printed["n_tasks"]
-    np.testing.assert_allclose(aucs.mean(axis=0), printed[["mean_auc", "mean_auc_gene_expression"]].astype(float), atol=5e-4)
+    np.testing.assert_allclose(
+        aucs.mean(axis=0), printed[["mean_auc", "mean_auc_gene_expression"]].astype(float), atol=5e-4
+    )
     # Both p-values come from 100,000 random flips, so they agree within three standard errors of their difference.
     expected = float(printed["p"])
-    assert paired_permutation_p(aucs[:, 0] - aucs[:, 1], 0) == pytest.approx(expected, abs=3 * np.sqrt(2 * expected / 1e5))
+    assert paired_permutation_p(aucs[:, 0] - aucs[:, 1], 0) == pytest.approx(
+        expected, abs=3 * np.sqrt(2 * expected / 1e5)
+    )
 
 
 @pytest.mark.parametrize("number", [3, 4])
 def test_ray_s_tests_of_proportions_are_reproduced(number):
     table = ray_table(number)
     p_values = np.array([proportions_p(first, second, total) for total, first, second in table.iloc[:, :3].to_numpy()])
-    for found, printed in zip([*p_values, *benjamini_hochberg(p_values)], [*table["p"], *table["p_adjusted"]], strict=True):
+    for found, printed in zip(
+        [*p_values, *benjamini_hochberg(p_values)], [*table["p"], *table["p_adjusted"]], strict=True
+    ):
         assert found < 1e-5 if printed == "<1e-5" else found == pytest.approx(float(printed), abs=5e-5)
 
 
@@ -57,8 +68,14 @@ def test_tests_over_repeats_equal_the_paper_and_scipy(rng):
 
 
 def test_weighted_aucs_equal_scikit_learn(rng):
-    labels, scores, weights = np.arange(50) % 2, rng.normal(size=50).round(1), rng.integers(0, 3, (50, 4)).astype(np.float32)
-    np.testing.assert_allclose(weighted_aucs(labels, scores, weights), [roc_auc_score(labels, scores, sample_weight=own) for own in weights.T])
+    labels, scores, weights = (
+        np.arange(50) % 2,
+        rng.normal(size=50).round(1),
+        rng.integers(0, 3, (50, 4)).astype(np.float32),
+    )
+    np.testing.assert_allclose(
+        weighted_aucs(labels, scores, weights), [roc_auc_score(labels, scores, sample_weight=own) for own in weights.T]
+    )
 
 
 def test_bias_correction_removes_the_optimism_of_picking_among_noise(rng):
@@ -78,11 +95,20 @@ def test_bootstrap_draws_keep_groups_whole():
 
 def test_curves_agree_with_scikit_learn_and_with_counting(rng):
     log_odds = rng.normal(size=2000)
-    labels, probabilities = (0.5 * log_odds + rng.logistic(size=2000) > 0).astype(int), 1 / (1 + np.exp(-log_odds[None]))
+    labels, probabilities = (
+        (0.5 * log_odds + rng.logistic(size=2000) > 0).astype(int),
+        1 / (1 + np.exp(-log_odds[None])),
+    )
     fit = curves.calibration_fit(labels, probabilities)
-    assert fit.slope == pytest.approx(LogisticRegression(C=1e9, tol=1e-9).fit(log_odds[:, None], labels).coef_[0, 0], abs=1e-4)
+    assert fit.slope == pytest.approx(
+        LogisticRegression(C=1e9, tol=1e-9).fit(log_odds[:, None], labels).coef_[0, 0], abs=1e-4
+    )
     assert np.mean(1 / (1 + np.exp(-log_odds - fit.intercept))) == pytest.approx(labels.mean())
     assert fit.brier == pytest.approx(brier_score_loss(labels, probabilities[0]))
-    assert np.trapezoid(curves.roc_curve(labels, probabilities), dx=0.01) == pytest.approx(roc_auc_score(labels, log_odds), abs=2e-3)
+    assert np.trapezoid(curves.roc_curve(labels, probabilities), dx=0.01) == pytest.approx(
+        roc_auc_score(labels, log_odds), abs=2e-3
+    )
     treated = labels[probabilities[0] >= 0.2]
-    assert curves.net_benefit(labels, probabilities)[9] == pytest.approx((treated.sum() - np.sum(treated == 0) / 4) / 2000)
+    assert curves.net_benefit(labels, probabilities)[9] == pytest.approx(
+        (treated.sum() - np.sum(treated == 0) / 4) / 2000
+    )

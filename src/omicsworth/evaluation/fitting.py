@@ -3,8 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-import numpy as np
-
 from omicsworth.arrays import IndexArray
 from omicsworth.evaluation.fold import FoldScores, Model, Patients, Training, Variant
 from omicsworth.evaluation.nested import Search, fit_outer, tune
@@ -31,10 +29,6 @@ def _model(step: BaseStep, search: Search, scorer: Scorer, columns: IndexArray, 
     return Model({name: own for name, own in per_modality if len(own)}, search.learner.by_variable, {}, scorer)
 
 
-def count_variables(model: Model, training: Training) -> int:
-    return sum(len(np.unique(training.matrices[name].variable[own])) for name, own in model.columns.items())
-
-
 def fit_base_models(
     training: Training, patients: Patients, selections: FoldSelections, steps: Sequence[BaseStep]
 ) -> FoldScores:
@@ -49,8 +43,7 @@ def fit_base_models(
             group, searches, tune(searches, [matrix] * len(subsets), subsets, training), strict=True
         ):
             model = _model(step, search, tuned.fit.scorer, tuned.columns, training)
-            test = model.score(patients, {})
-            predictions[step.key] = tuned.prediction(model, test, training, patients, count_variables(model, training))
+            predictions[step.key] = tuned.prediction(model, training, patients, {})
             for size in step.curve if patients.count else ():
                 columns = subsets[-1].columns(subsets[-1].nearest(size))
                 scorer = fit_outer(search, Design(matrix, columns), training.labels, tuned.setting).scorer

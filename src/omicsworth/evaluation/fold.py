@@ -81,9 +81,24 @@ class Prediction(Record):
     test: FloatVector
     calibration: Calibration
     choice: str
-    n_features: int
+    variables: dict[str, Array]
+    """Per modality, a bit set of the stored features that must be measured for this model."""
     model: Model | None
     """Kept only in the final fold, which has no test rows."""
+
+    @cached_property
+    def n_features(self) -> int:
+        return sum(int(np.bitwise_count(bits).sum()) for bits in self.variables.values())
+
+
+def variables_of(model: Model, training: Training, inputs: Mapping[str, Prediction]) -> dict[str, Array]:
+    variables = {}
+    for name, columns in model.columns.items():
+        variable = training.matrices[name].variable
+        variables[name] = np.packbits(np.bincount(variable[columns], minlength=variable[-1] + 1) > 0)
+    for key in model.inputs:
+        variables |= {name: bits | variables.get(name, 0) for name, bits in inputs[key].variables.items()}
+    return variables
 
 
 class Variant(Record):

@@ -11,8 +11,12 @@ from omicsworth.study.model_plan import ChoiceStep, CombinedStep, CompactStep
 
 
 def choose(step: ChoiceStep, known: Mapping[str, Prediction]) -> Prediction:
-    """The candidate with the highest inner AUC; among equals, the first. One that selected nothing comes last."""
-    key = max(step.candidates, key=lambda own: (known[own].n_features > 0, known[own].inner_auc))
+    """Among equals, the first. A candidate that selected nothing comes last."""
+    candidates = [key for key in step.candidates if known[key].n_features] or step.candidates
+    key = max(candidates, key=lambda own: known[own].inner_auc)
+    if step.margin is not None:
+        good = [own for own in candidates if known[own].inner_auc >= known[key].inner_auc - step.margin]
+        key = min(good, key=lambda own: (known[own].n_features, -known[own].inner_auc))
     return replace(known[key], choice=key)
 
 

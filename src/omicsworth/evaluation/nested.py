@@ -1,6 +1,6 @@
 """The inner loop, for every kind of model: try each subset and setting in each inner fold, then refit the best."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from omicsworth.arrays import FloatVector, IndexArray, Labels
 from omicsworth.evaluation.calibration import calibrate
-from omicsworth.evaluation.fold import Model, Patients, Prediction, Training
+from omicsworth.evaluation.fold import Model, Patients, Prediction, Training, variables_of
 from omicsworth.learners.base import Constant, Design, Fit, Learner, Trial
 from omicsworth.normalization.matrix import Matrix
 from omicsworth.outcome import Split, auc
@@ -34,11 +34,15 @@ class Tuned(NamedTuple):
     oob: tuple[FloatVector, ...]
 
     def prediction(
-        self, model: Model, test: FloatVector, training: Training, patients: Patients, n_features: int
+        self, model: Model, training: Training, patients: Patients, inputs: Mapping[str, Prediction]
     ) -> Prediction:
-        calibration = calibrate(self.inner, training.labels, self.fit.oob)
+        test = model.score(patients, {key: own.test for key, own in inputs.items()})
+        calibration, variables = (
+            calibrate(self.inner, training.labels, self.fit.oob),
+            variables_of(model, training, inputs),
+        )
         kept = None if patients.count else model
-        return Prediction(self.inner, self.inner_auc, self.oob, test, calibration, self.fit.setting, n_features, kept)
+        return Prediction(self.inner, self.inner_auc, self.oob, test, calibration, self.fit.setting, variables, kept)
 
 
 def _trial(search: Search, design: Design, split: Split, labels: Labels, fold: int) -> Trial:

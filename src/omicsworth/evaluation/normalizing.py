@@ -1,6 +1,7 @@
 """Draw one repeat's folds, and fit each training fold's normalization."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -81,6 +82,18 @@ def _draw_folds(task: TaskData, settings: NormalizeSettings, repeat: int) -> Ind
     return folds
 
 
+def fit_normalization(
+    task: TaskData, stored: Mapping[str, Array], settings: NormalizeSettings, rows: IndexArray
+) -> tuple[ClinicalTransform, dict[str, OmicsTransform]]:
+    assays, batches = {}, [task.batches[row] for row in rows]
+    for name, values in stored.items():
+        try:
+            assays[name] = fit_omics(values, task.rows[name][rows], batches, Recipe(**dict(settings.recipes[name])))
+        except InputError as problem:
+            raise InputError(f'Modality "{name}" of cohort "{settings.cohort}": {problem}') from None
+    return fit_clinical(task.clinical, rows, [predictor.type for predictor in task.predictors]), assays
+
+
 def normalize_repeat(
     task: TaskData, stored: Mapping[str, Array], settings: NormalizeSettings, repeat: str
 ) -> RepeatNormalization:
@@ -93,15 +106,7 @@ def normalize_repeat(
             for fold, split in enumerate(splits_of(_draw_folds(task, settings, number)), 1)
         }
 
-    def fit(rows: IndexArray) -> tuple[ClinicalTransform, dict[str, OmicsTransform]]:
-        assays, batches = {}, [task.batches[row] for row in rows]
-        for name, values in stored.items():
-            try:
-                assays[name] = fit_omics(values, task.rows[name][rows], batches, Recipe(**dict(settings.recipes[name])))
-            except InputError as problem:
-                raise InputError(f'Modality "{name}" of cohort "{settings.cohort}": {problem}') from None
-        return fit_clinical(task.clinical, rows, [predictor.type for predictor in task.predictors]), assays
-
+    fit = partial(fit_normalization, task, stored, settings)
     shared = fit(everyone) if settings.whole_cohort else None
     selections = {
         step.key: step.selector.build().select(

@@ -8,6 +8,7 @@ from omicsworth.evaluation.fold import FoldScores, Prediction
 from omicsworth.evaluation.normalizing import FoldNormalization, Preprocessing
 from omicsworth.evaluation.selecting import FoldSelections, Selected
 from omicsworth.records import Record
+from omicsworth.study.model_plan import in_order
 
 
 class FoldResult(Record):
@@ -22,6 +23,8 @@ class FoldResult(Record):
     inner_aucs: FloatVector
     choices: tuple[str, ...]
     n_features: IndexArray
+    needs: tuple[str, ...]
+    """The modalities that each model really uses, joined by +."""
     variants: tuple[tuple[str, str, str, int], ...]
     """Each one's analysis, model, label and size."""
     variant_scores: FloatMatrix
@@ -46,6 +49,7 @@ def fold_result(
         inner_aucs=np.array([own.inner_auc for own in models]),
         choices=tuple(own.choice for own in models),
         n_features=np.array([own.n_features for own in models]),
+        needs=tuple("+".join(in_order(own.variables)) for own in models),
         variants=tuple((own.analysis, own.model, own.label, own.size) for own in scores.variants),
         variant_scores=np.array([own.test for own in scores.variants]),
         compact_variables=scores.compact_variables,

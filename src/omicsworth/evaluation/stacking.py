@@ -1,13 +1,13 @@
 """Late and hybrid models: a learner on other models' scores and, in a hybrid, on the clinical variables."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from omicsworth.arrays import FloatVector, IndexArray
 from omicsworth.evaluation.calibration import UNCHANGED, Rescaling, standardising
-from omicsworth.evaluation.fitting import count_variables
 from omicsworth.evaluation.fold import Model, Patients, Prediction, Training
 from omicsworth.evaluation.nested import Search, Tuned, tune
 from omicsworth.evaluation.selecting import FoldSelections
@@ -93,8 +93,8 @@ class Stack:
 
     def prediction(self, tuned: Tuned, patients: Patients) -> Prediction:
         model = self.model(tuned.fit.scorer, tuned.columns)
-        n_features = count_variables(model, self.training) + len(model.inputs)
-        return tuned.prediction(model, self.test_scores(model, patients), self.training, patients, n_features)
+        prediction = tuned.prediction(model, self.training, patients, self.inputs)
+        return replace(prediction, choice=" ".join(model.inputs)) if self.step.family == "selected" else prediction
 
     def fit(self, patients: Patients) -> Prediction:
         return self.prediction(self.tune([self.columns(index) for index in range(len(self.matrices))]), patients)

@@ -1,0 +1,56 @@
+"""The clinical data are fitted first, and the assays fit only what the clinical score leaves.
+
+An assay that repeats the clinical data then gets no weight, and thousands of weak features cannot drown a few strong
+clinical ones. Each assay's own evidence sets its share of one joint ridge penalty.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from omicsworth.arrays import FloatVector, IndexArray, Labels
+from omicsworth.learners.base import Design, Fit, Learner, Trial, linear_fit
+from omicsworth.learners.bayes import average_over_penalties
+from omicsworth.learners.ridge import Axes
+from omicsworth.normalization.matrix import Matrix
+from omicsworth.outcome import Split
+
+
+class _Stage(NamedTuple):
+    axes: Axes
+    solution: FloatVector
+    designs: list[Design]
+    shares: list[float]
+
+    def weights(self) -> list[FloatVector]:
+        return [
+            share * self.axes.weights(design, self.solution)
+            for design, share in zip(self.designs, self.shares, strict=True)
+        ]
+
+
+def _stage(parts: list[Matrix], train: IndexArray, labels: Labels, offset: FloatVector | None) -> _Stage:
+    designs, shares = [Design(part, part.columns) for part in parts], [1.0]
+    if len(parts) == 1:
+        axes = Axes.of(designs[0], train)
+    else:
+        shares = [average_over_penalties(Axes.of(design, train), labels, offset).cost for design in designs]
+        axes = Axes(np.tensordot(shares, [design.gram for design in designs], 1), train, dual=True)
+    return _Stage(axes, average_over_penalties(axes, labels, offset).solution, designs, shares)
+
+
+def _stages(design: Design, train: IndexArray, labels: Labels) -> tuple[_Stage, _Stage]:
+    clinical, *assays = design.matrix.parts
+    first = _stage([clinical], train, labels, None)
+    return first, _stage(assays, train, labels, first.solution @ first.axes.coordinates)
+
+
+class ClinicalFirst(Learner):
+    def trial(self, design: Design, split: Split, labels: Labels, seed: int) -> Trial:
+        first, second = (stage.axes.centred_scores(stage.solution) for stage in _stages(design, split.train, labels))
+        return Trial((first + second)[None, split.held])
+
+    def fit(self, design: Design, labels: Labels, setting: int, seed: int) -> Fit:
+        first, second = _stages(design, np.arange(len(labels)), labels)
+        weights = np.concatenate(first.weights() + second.weights())
+        return linear_fit(design, weights, first.solution[-1] + second.solution[-1], "averaged over penalties")

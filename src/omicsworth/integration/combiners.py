@@ -65,3 +65,17 @@ class BestK(Combiner):
         order = np.argsort([-round(auc(labels, column), 12) for column in scores.T], kind="stable")
         count = 1 + np.argmax([round(auc(labels, total), 12) for total in scores[:, order].cumsum(axis=1).T])
         return summing_to_one(np.isin(np.arange(len(order)), order[:count]).astype(float))
+
+
+class SoftBest(Combiner):
+    """The mean of the scores whose AUC is near the highest, each weighted by how near.
+
+    Picking the one highest inner AUC mostly picks noise in a small cohort. Here a score's weight falls by a factor of
+    e for every one and a half standard errors of an AUC, so the rule tends to picking as the cohort grows.
+    """
+
+    def weights(self, scores: FloatMatrix, labels: Labels) -> FloatVector:
+        aucs = np.array([auc(labels, column) for column in scores.T])
+        standard_error = np.sqrt(np.sum(1 / np.bincount(labels)) / 12)
+        weights = np.exp((aucs - aucs.max()) / (1.5 * standard_error))
+        return summing_to_one(np.where(weights > 0.1, weights, 0))

@@ -96,6 +96,11 @@ class Linear(Scorer):
         return row_products(values, self.weights[None])[:, 0] + self.intercept
 
 
+def linear_fit(design: Design, weights: FloatVector, mean_score: float, setting: str) -> Fit:
+    means = design.combine_rows(np.full(design.matrix.n_rows, 1 / design.matrix.n_rows))
+    return Fit(Linear(weights, float(mean_score - means @ weights)), setting, float(mean_score))
+
+
 class Constant(Scorer):
     """The model of a fold in which nothing was selected: the training prevalence."""
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from omicsworth.arrays import Array, FloatMatrix, FloatVector, IndexArray, Labels, submatrix
 from omicsworth.kernels import summing_kernel
-from omicsworth.learners.base import Design, Fit, Learner, Linear, Trial
+from omicsworth.learners.base import Design, Fit, Learner, Trial, linear_fit
 from omicsworth.learners.ridge import log_loss
 from omicsworth.outcome import Split
 
@@ -120,6 +120,4 @@ class LassoLearner(Learner):
 
     def fit(self, design: Design, labels: Labels, setting: int, seed: int) -> Fit:
         path, mean_scores = lasso_path(design, np.arange(len(labels)), labels, self.costs[: setting + 1])
-        means = design.combine_rows(np.full(len(labels), 1 / len(labels)))
-        scorer = Linear(path[-1], float(mean_scores[-1] - means @ path[-1]))
-        return Fit(scorer, f"variance={self.variances[setting]:g}", float(mean_scores[-1]))
+        return linear_fit(design, path[-1], mean_scores[-1], f"variance={self.variances[setting]:g}")

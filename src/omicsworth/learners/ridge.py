@@ -6,13 +6,12 @@ diagonal there, so a Newton step takes a few conjugate-gradient products, and ea
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from omicsworth.arrays import Array, FloatMatrix, FloatVector, IndexArray, Labels
 from omicsworth.kernels import kernel
-from omicsworth.learners.base import Design, Fit, Learner, Linear, Trial
+from omicsworth.learners.base import Design, Fit, Learner, Trial, linear_fit
 from omicsworth.outcome import Split
 
 
@@ -69,46 +68,46 @@ def _ridge_path(axes: Array, labels: Array, offset: Array, costs: Array) -> Arra
     return path
 
 
-class RidgePath(NamedTuple):
-    """One row per C. Coefficients are on the training rows if `dual`, and otherwise on the columns."""
+class Axes:
+    """The principal axes of some training rows, and where every row of the fold lies on them."""
 
-    dual: bool
-    coefficients: FloatMatrix
-    centred_scores: FloatMatrix
-    """For every row of the fold, less the training mean."""
-    mean_scores: FloatVector
+    def __init__(self, inputs: FloatMatrix, train: IndexArray, dual: bool) -> None:
+        """`inputs` is the fold's Gram matrix if `dual`, and otherwise its values."""
+        if dual:
+            inputs = inputs.take(train, axis=1)
+            inputs -= inputs.mean(axis=1, keepdims=True)
+        self.dual, self._inputs = dual, inputs - inputs[train].mean(axis=0, dtype=np.float64)
+        own = self._inputs[train]
+        squares, vectors = np.linalg.eigh(own if dual else own.T @ own)
+        real = squares > 1e-11 * max(squares.max(initial=0), 1.0)
+        self.squares, vectors = squares[real], vectors[:, real]
+        self._rotation = vectors / np.sqrt(self.squares) if dual else vectors
+        self.coordinates = np.ones((len(self.squares) + 1, len(train)))
+        self.coordinates[:-1] = (vectors * np.sqrt(self.squares) if dual else own @ vectors).T
 
+    @staticmethod
+    def of(design: Design, train: IndexArray) -> "Axes":
+        dual = len(design.columns) > len(train)
+        return Axes(design.gram if dual else design.matrix.take(design.columns), train, dual)
 
-def ridge_path(
-    design: Design, train: IndexArray, labels: Labels, costs: Sequence[float], offset: FloatVector | None = None
-) -> RidgePath:
-    """`offset` is a fixed part of the training rows' log-odds, and is left out of the scores."""
-    dual = len(design.columns) > len(train)
-    if dual:
-        inputs = design.gram.take(train, axis=1)
-        inputs -= inputs.mean(axis=1, keepdims=True)
-    else:
-        inputs = design.matrix.take(design.columns).astype(np.float64)
-    inputs -= inputs[train].mean(axis=0)
-    own = inputs[train]
-    variances, vectors = np.linalg.eigh(own if dual else own.T @ own)
-    real = variances > 1e-11 * max(variances[-1], 1.0)
-    variances, vectors = variances[real], vectors[:, real]
-    rotation = vectors / np.sqrt(variances) if dual else vectors
-    axes = np.vstack([(vectors * np.sqrt(variances) if dual else own @ vectors).T, np.ones(len(train))])
-    offset = np.zeros(len(train)) if offset is None else np.ascontiguousarray(offset)
-    path = _ridge_path(np.ascontiguousarray(axes), labels.astype(np.float64), offset, np.array(costs, np.float64))
-    coefficients = path[:, :-1] @ rotation.T
-    if dual:
-        coefficients -= coefficients.mean(axis=1, keepdims=True)
-    return RidgePath(dual, coefficients, coefficients @ inputs.T, path[:, -1])
+    def path(
+        self, labels: Labels, costs: Sequence[float] | FloatVector, offset: FloatVector | None = None
+    ) -> FloatMatrix:
+        """Per C, the weights on the axes and then the mean score. `offset` is a fixed part of the log-odds."""
+        offset = np.zeros(len(labels)) if offset is None else np.ascontiguousarray(offset)
+        return _ridge_path(self.coordinates, labels.astype(np.float64), offset, np.array(costs, np.float64))
 
+    def coefficients(self, solutions: Array) -> Array:
+        """On the training rows if `dual`, and otherwise on the columns."""
+        coefficients = solutions[..., :-1] @ self._rotation.T
+        return coefficients - coefficients.mean(axis=-1, keepdims=True) if self.dual else coefficients
 
-def final_ridge(design: Design, path: RidgePath) -> tuple[Linear, float]:
-    """The last model of a path that was fitted on all rows, and its mean training score."""
-    weights = design.combine_rows(path.coefficients[-1]) if path.dual else path.coefficients[-1]
-    means = design.combine_rows(np.full(design.matrix.n_rows, 1 / design.matrix.n_rows))
-    return Linear(weights, float(path.mean_scores[-1] - means @ weights)), float(path.mean_scores[-1])
+    def centred_scores(self, solutions: Array) -> Array:
+        """Of every row of the fold, less the training mean."""
+        return self.coefficients(solutions) @ self._inputs.T
+
+    def weights(self, design: Design, solution: FloatVector) -> FloatVector:
+        return design.combine_rows(self.coefficients(solution)) if self.dual else self.coefficients(solution)
 
 
 @dataclass(frozen=True)
@@ -119,9 +118,10 @@ class RidgeLearner(Learner):
     subset_sizes: Sequence[int] | None = None
 
     def trial(self, design: Design, split: Split, labels: Labels, seed: int) -> Trial:
-        return Trial(ridge_path(design, split.train, labels, self.variances).centred_scores[:, split.held])
+        axes = Axes.of(design, split.train)
+        return Trial(axes.centred_scores(axes.path(labels, self.variances))[:, split.held])
 
     def fit(self, design: Design, labels: Labels, setting: int, seed: int) -> Fit:
-        path = ridge_path(design, np.arange(len(labels)), labels, self.variances[: setting + 1])
-        scorer, mean_score = final_ridge(design, path)
-        return Fit(scorer, f"variance={self.variances[setting]:g}", mean_score)
+        axes = Axes.of(design, np.arange(len(labels)))
+        solution = axes.path(labels, self.variances[: setting + 1])[-1]
+        return linear_fit(design, axes.weights(design, solution), solution[-1], f"variance={self.variances[setting]:g}")

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from omicsworth.study.fields import Count, Grid, OneOrMore, Positive, Section, Sizes
 
-Role = Literal["selector", "filter", "learner", "kernel", "combiner"]
+Role = Literal["selector", "filter", "learner", "kernel", "hybrid", "combiner"]
 Degrees = Annotated[Sizes, Field(min_length=1)]
 
 
@@ -120,6 +120,9 @@ class Methods(Section):
     ridge: Annotated[PriorOptions, Method("learner", "ridge logistic regression", "learners.ridge:RidgeLearner")] = (
         PriorOptions()
     )
+    bayes: Annotated[
+        NoOptions, Method("learner", "Bayesian ridge logistic regression", "learners.bayes:BayesRidgeLearner")
+    ] = NoOptions()
     lasso: Annotated[PriorOptions, Method("learner", "lasso logistic regression", "learners.lasso:LassoLearner")] = (
         PriorOptions()
     )
@@ -138,6 +141,11 @@ class Methods(Section):
         SvmOptions()
     )
 
+    clinical_first: Annotated[
+        NoOptions,
+        Method("hybrid", "clinical first, assays on the remainder", "integration.clinical_first:ClinicalFirst"),
+    ] = NoOptions()
+
     mean: Annotated[NoOptions, Method("combiner", "mean", "integration.combiners:Mean")] = NoOptions()
     weighted_mean: Annotated[
         NoOptions, Method("combiner", "AUC-weighted mean", "integration.combiners:WeightedMean")
@@ -146,6 +154,9 @@ class Methods(Section):
         NoOptions()
     )
     best_k: Annotated[NoOptions, Method("combiner", "mean of the best k", "integration.combiners:BestK")] = NoOptions()
+    soft_best: Annotated[NoOptions, Method("combiner", "mean of the near-best", "integration.combiners:SoftBest")] = (
+        NoOptions()
+    )
     lp_beta: Annotated[LpBetaOptions, Method("combiner", "LP-β", "integration.lp_beta:LpBeta")] = LpBetaOptions()
 
 

@@ -66,7 +66,10 @@ class CompactStep(CombinedStep):
 
 
 class ChoiceStep(Step):
+    """The candidate with the highest inner AUC or, given a `margin`, the smallest that comes within it."""
+
     candidates: tuple[str, ...]
+    margin: float | None = None
 
 
 class Comparison(Section):
@@ -94,12 +97,13 @@ class ModelPlan:
         for name in self.everything:
             for model in protocol.models.clinical if name == CLINICAL else protocol.models.omics:
                 self._add_base(model, "single", (name,))
-            self._add_choice("best", (name,), self._keys((name,)))
-        singles = [step.key for step in self.base]
+            self._add_best((name,))
         if len(self.everything) > 1:
-            self._add_choice("best_single", self.everything, singles)
+            self._add_choice("best_single", self.everything, [key_of("best", [name]) for name in self.everything])
         for members, in_full in self._sets().items():
             self._add_set(members, in_full)
+        candidates = [step.key for step in self.steps if step.family != "selected" or step.model == "best"]
+        self._add_choice("smallest", self.everything, candidates, protocol.sensitivity.margin)
         if protocol.sensitivity.enabled and CLINICAL in kinds:
             hybrid = self._hybrid(protocol.sensitivity.column, self.everything)
             self.derived.append(CompactStep(**dict(hybrid, model="compact"), margin=protocol.sensitivity.margin))
@@ -154,6 +158,8 @@ class ModelPlan:
                 self._add_base(model, "early", members, prefix="joint_")
             for name in models.kernel:
                 self._add_whole(name, "kernel", members)
+        if models.clinical_first and CLINICAL in members:
+            self._add_whole("clinical_first", "hybrid", members)
         for late in models.late:
             inputs = [
                 key
@@ -173,7 +179,7 @@ class ModelPlan:
             self.derived += [self._hybrid(kind, members) for kind in models.hybrid]
         for family in RAY_FAMILIES if self._protocol.papers.ray and in_full else ():
             self._add_choice(f"best_{family}", members, self._keys(members, family))
-        self._add_choice("best", members, self._keys(members))
+        self._add_best(members)
 
     def _keys(self, members: Modalities, family: str | None = None) -> list[str]:
         fitted = [step for step in self.steps if step.modalities == members and step.family != "selected"]
@@ -240,8 +246,25 @@ class ModelPlan:
             oob=kind == "oob",
         )
 
-    def _add_choice(self, model: str, members: Modalities, candidates: list[str]) -> None:
+    def _add_best(self, members: Modalities) -> None:
+        keys = self._keys(members)
+        if self._protocol.models.best == "pick" or len(keys) == 1:
+            self._add_choice("best", members, keys)
+        else:
+            self.derived.append(
+                CombinedStep(
+                    model="best",
+                    family="selected",
+                    modalities=members,
+                    learner=self._call("soft_best"),
+                    inputs=tuple(keys),
+                )
+            )
+
+    def _add_choice(self, model: str, members: Modalities, candidates: list[str], margin: float | None = None) -> None:
         if candidates:
             self.derived.append(
-                ChoiceStep(model=model, family="selected", modalities=members, candidates=tuple(candidates))
+                ChoiceStep(
+                    model=model, family="selected", modalities=members, candidates=tuple(candidates), margin=margin
+                )
             )

@@ -12,6 +12,7 @@ _FIXED = {
     "best_kernel": "best kernel method, chosen in each training fold",
     "hybrid_oob": "hybrid forest, out-of-bag assay scores",
     "hybrid_crossfit": "hybrid forest, cross-fitted assay scores",
+    "smallest": "smallest near-best model, chosen in each training fold",
     "compact": "compact hybrid forest",
 }
 _PREFIXES = {

@@ -106,6 +106,10 @@ class Models(Section):
     """Methods that give each modality its own kernel."""
     late: Annotated[OneOrMore[Late], Field(min_length=1)] = [Late(combiner="mean")]
     """Combinations of the modalities' inner out-of-fold scores."""
+    best: Literal["pick", "average"] = "pick"
+    """Whether `best` is the model with the highest inner AUC, or a weighted mean of those near it (`soft_best`)."""
+    clinical_first: bool = False
+    """A ridge model of the clinical data, then one of the assays on what its score leaves."""
     hybrid: OneOrMore[Literal["oob", "crossfit"]] = []
     """A forest on the clinical variables and one score per assay, out-of-bag or cross-fitted. Named `hybrid_<kind>`."""
 
@@ -133,7 +137,7 @@ class Sensitivity(Section):
     column: Literal["oob", "crossfit"] = "crossfit"
     """The hybrid that is analysed."""
     margin: Margin = 0.01
-    """The compact model is the smallest whose inner AUC is within this of the best."""
+    """`compact` and `smallest` are the smallest candidates whose inner AUC is within this of the best."""
 
 
 class Verdict(Section):
@@ -192,7 +196,10 @@ class Protocol(Section):
                 )
             taken = late.model.startswith(("early_", "joint_", "hybrid_")) or late.model in (
                 "best",
+                "best_single",
+                "smallest",
                 "compact",
+                "clinical_first",
                 *models.kernel,
             )
             if taken or [other.model for other in models.late].count(late.model) > 1:

@@ -1,6 +1,5 @@
 """All folds of a task side by side. This is where test labels first meet test scores."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -29,7 +28,8 @@ class TaskSummary(Record):
     predicted: Array
     metrics: dict[str, Array]
     n_features: Array
-    choices: dict[str, dict[str, int]]
+    choices: dict[str, tuple[str, ...]]
+    needs: dict[str, tuple[str, ...]]
     variants: tuple[tuple[str, str, str, int, int, float], ...]
     """Each one's analysis, model, label, size, fold number and test AUC."""
     compact_variables: tuple[tuple[str, ...], ...]
@@ -99,7 +99,8 @@ def summarise(task: TaskData, results: Sequence[FoldResult], steps: Sequence[Ste
         ]
     return TaskSummary(
         task, keys, tuple(step.family for step in steps), folds, scores, probabilities, predicted, metrics, n_features,
-        {key: dict(Counter(result.choices[position] for result in results)) for position, key in enumerate(keys)},
+        {key: tuple(result.choices[position] for result in results) for position, key in enumerate(keys)},
+        {key: tuple(result.needs[position] for result in results) for position, key in enumerate(keys)},
         tuple(variants), tuple(result.compact_variables for result in results),
         {key: tuple(result.selected[key] for result in results) for key in results[0].selected},
         {name: tuple(result.preprocessing[name] for result in results) for name in results[0].preprocessing}, {},

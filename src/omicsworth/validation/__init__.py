@@ -1,0 +1,1 @@
+"""Measure the verdicts' error rates on simulated cohorts whose truth is known."""
