@@ -1,17 +1,16 @@
 from pathlib import Path
 
+from omicsworth.bundle import DEMO_STUDY
 from omicsworth.study.fields import NAME_PATTERN
 from omicsworth.study.wiring import Wiring, one_of
-
-DEMO = Path(str(workflow.current_basedir)).parent / "config" / "config.yaml"
 
 # Snakemake merges config files, so the demo is loaded only when there is no study.
 if not workflow.configfiles and "cohorts" not in config:
 
-    configfile: DEMO
+    configfile: DEMO_STUDY
 
 
-wiring = Wiring(config, workflow.configfiles, DEMO, in_job=workflow.remote_exec)
+wiring = Wiring(config, workflow.configfiles, in_job=workflow.remote_exec)
 layout = wiring.layout
 settings_for, memory_for = wiring.settings_for, wiring.memory_for
 minutes_for, threads_for = wiring.minutes_for, wiring.threads_for

@@ -73,8 +73,7 @@ def save(path: Path, record: Record, lineage: Lineage) -> None:
             group[str(index)] = array
 
 
-def load(path: Path, kind: type[Kind]) -> tuple[Kind, Lineage]:
-    """Only omicsworth's own records can be built, so a file never decides what code runs."""
+def _read(path: Path) -> tuple[Any, list[Array]]:
     try:
         with h5py.File(path, "r", locking=False) as file:
             if (version := file.attrs["format_version"]) > FORMAT_VERSION:
@@ -83,11 +82,21 @@ def load(path: Path, kind: type[Kind]) -> tuple[Kind, Lineage]:
             outline, arrays = file["outline"][()], [group[str(index)][()] for index in range(len(group))]
             if _checksum([outline, *arrays]) != file.attrs["checksum"]:
                 raise ValueError("its checksum is wrong")
-        stored = json.loads(outline.tobytes())
-        if (found := stored["content"]["record"]) != kind.__name__:
-            raise InputError(f"{path} holds a {found}, not a {kind.__name__}.")
-        return _restore(stored["content"], arrays), stored["lineage"]
+        return json.loads(outline.tobytes()), arrays
     except FileNotFoundError:
         raise InputError(f"{path} does not exist.") from None
-    except (OSError, KeyError, ValueError, TypeError, RuntimeError) as cause:
-        raise DamagedFileError(f"{path} is damaged, or is not a file that omicsworth wrote ({cause}).") from None
+    except (OSError, KeyError, ValueError, TypeError, RuntimeError):
+        raise DamagedFileError(f"{path} is damaged, or is not a file that omicsworth wrote.") from None
+
+
+def read_lineage(path: Path) -> Lineage:
+    """Also verifies the whole file."""
+    return _read(path)[0]["lineage"]
+
+
+def load(path: Path, kind: type[Kind]) -> tuple[Kind, Lineage]:
+    """Only omicsworth's own records can be built, so a file never decides what code runs."""
+    stored, arrays = _read(path)
+    if (found := stored["content"]["record"]) != kind.__name__:
+        raise InputError(f"{path} holds a {found}, not a {kind.__name__}.")
+    return _restore(stored["content"], arrays), stored["lineage"]

@@ -62,7 +62,7 @@ def define_predictor(
         levels = canonical(declared)
         if (unlisted := rows & np.array([bool(value) and value not in levels for value in values])).any():
             raise InputError(f"{describe(column, unlisted)}, which its levels under `types` do not list.")
-        return Predictor(name, "ordinal", tuple(levels), fill)
+        return Predictor(name, "ordinal", tuple(levels), fill, tuple(declared))
     if declared == "numeric" or (declared != "nominal" and _is_continuous(column, rows)):
         return Predictor(name, declared or "number", (), fill)
     levels = sorted({value for value, used in zip(values, rows, strict=True) if used and value}, key=_natural_order)
@@ -76,4 +76,5 @@ def define_predictor(
             f"{column.place} has {len(levels)} different texts, such as {listing(levels[:3])}. If they are amounts or "
             "dates, write them as plain numbers. If they are categories, give the column the type `nominal`."
         )
-    return Predictor(name, "nominal", tuple(levels), fill)
+    spelling = dict(sorted(zip(values, column.cells, strict=True), reverse=True))
+    return Predictor(name, "nominal", tuple(levels), fill, tuple(spelling[level] for level in levels))

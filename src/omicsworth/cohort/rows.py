@@ -96,12 +96,14 @@ def _text_rows(path: Path, compressed: bool) -> Iterator[Row]:
         refuse_placeholder(sample, path)
         binary.seek(0)
         whole_lines = sample if len(sample) < SAMPLE_BYTES else sample.rpartition(b"\n")[0]
-        match = from_bytes(whole_lines, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=float("inf")).best()
+        # The library's own ranking expects prose, and can prefer cp1252 to valid UTF-8 in a table of numbers.
+        readings = from_bytes(whole_lines, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=float("inf"))
+        match = max(readings, key=lambda reading: reading.multi_byte_usage, default=None)
         if match is None or "\0" in str(match):
             raise InputError(
                 f"{path} is not a table. Save it as TSV, CSV, xlsx or Parquet; for an archive, give `member`."
             )
-        del sample, whole_lines
+        del sample, whole_lines, readings
         stream, line_number = io.TextIOWrapper(binary, match.encoding), 0
         delimiter = _delimiter(str(match).splitlines()[:60])
         del match
@@ -147,7 +149,10 @@ def _workbook_rows(path: Path, sheet: str | None) -> Iterator[Row]:
             book = CalamineWorkbook.from_filelike(file)
         if sheet is not None and sheet not in book.sheet_names:
             raise InputError(f'{path} has no sheet "{sheet}". {suggestion(sheet, book.sheet_names)}')
-        filled = [own for own in map(book.get_sheet_by_name, [sheet] if sheet else book.sheet_names) if own.height]
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in ([sheet] if sheet else book.sheet_names)
+        ]
+        filled = [own for own in sheets if own.height]
     except CalamineError as cause:
         raise InputError(f"{path} is damaged or not a workbook ({cause}). For an archive, give `member`.") from None
     if len(filled) > 1:

@@ -11,6 +11,8 @@ class Predictor(Record):
     type: str
     levels: tuple[str, ...]
     fill: str | None
+    spellings: tuple[str, ...] = ()
+    """The levels as the user wrote them."""
 
 
 class TaskData(Record):

@@ -1,6 +1,6 @@
 """What the final fold passes on to the report and to external validation."""
 
-from omicsworth.arrays import FloatMatrix, FloatVector, Labels
+from omicsworth.arrays import FloatMatrix, FloatVector, IndexArray, Labels
 from omicsworth.final.model import FinalModel
 from omicsworth.records import Record
 
@@ -36,6 +36,7 @@ class Validation(Record):
     task: str
     developed_on: str
     labels: Labels
+    groups: IndexArray
     scores: dict[str, FloatVector]
     probabilities: dict[str, FloatVector]
     cutoffs: dict[str, float]

@@ -12,6 +12,7 @@ from omicsworth.final.handover import Headline, Validation
 from omicsworth.final.scoring import score_patients
 from omicsworth.jobs.fold_files import read_assays
 from omicsworth.jobs.running import Job
+from omicsworth.outcome import most_folds
 from omicsworth.study.settings import ValidateSettings
 
 MOST_NOTES = 8
@@ -45,14 +46,14 @@ def validate_model(
             counts = Counter(note for own in scored.patient_notes for note in own)
             notes += [f"{note}: {count} patients." for note, count in counts.most_common(MOST_NOTES)]
     known = ~np.isnan(np.array([np.zeros(len(task.labels)), *scores.values()])).any(axis=0)
-    if np.bincount(task.labels[known], minlength=2).min() < 2:
+    if most_folds(task.labels[known], task.groups[known]) < 2:
         raise InputError(
             f'Cohort "{settings.cohort}" has fewer than two patients of a class with enough data to be scored.'
         )
     notes += [f"{np.sum(~known)} patients had too many missing values to be scored."] * (not known.all())
     calibrations = {key: headline.models[key].calibration for key in scores}
     validation = Validation(
-        settings.cohort, settings.name, settings.developed_on, task.labels[known], {key: own[known] for key, own in scores.items()},
+        settings.cohort, settings.name, settings.developed_on, task.labels[known], task.groups[known], {key: own[known] for key, own in scores.items()},
         {key: own.probability(scores[key][known]) for key, own in calibrations.items()},
         {key: own.cutoff for key, own in calibrations.items()}, tuple(dict.fromkeys(notes)),
     )  # fmt: skip

@@ -111,7 +111,9 @@ class Concatenation(Matrix):
     def __init__(self, parts: Sequence[Matrix]) -> None:
         self._parts = parts
         self.starts = np.cumsum([0, *(part.n_columns for part in parts)])
-        super().__init__(parts[0].n_rows, np.arange(self.starts[-1]), self.take)
+        firsts = np.cumsum([0, *(part.variable.max(initial=-1) + 1 for part in parts)])
+        variable = np.concatenate([part.variable + first for part, first in zip(parts, firsts, strict=False)])
+        super().__init__(parts[0].n_rows, variable, self.take)
 
     @property
     def parts(self) -> Sequence[Matrix]:

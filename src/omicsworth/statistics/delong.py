@@ -17,18 +17,13 @@ def components(labels: Labels, scores: FloatVector) -> FloatVector:
     return shares
 
 
-def repeated_components(labels: Labels, scores: FloatMatrix, folds: IndexArray) -> FloatVector:
-    """Components within each test fold, averaged over the repeats, which are not further patients."""
-    shares = np.empty(scores.shape)
-    for own_shares, own_scores, own_folds in zip(shares, scores, folds, strict=True):
-        for fold in np.unique(own_folds):
-            own_shares[own_folds == fold] = components(labels[own_folds == fold], own_scores[own_folds == fold])
-    return shares.mean(axis=0)
-
-
-def variance(labels: Labels, shares: FloatVector) -> float:
-    """`shares` are one model's components, or the difference of two models'."""
-    return float(sum(shares[labels == label].var(ddof=1) / np.sum(labels == label) for label in (0, 1)))
+def variance(labels: Labels, shares: FloatVector, groups: IndexArray | None = None) -> float:
+    """`shares` are one model's components, or the difference of two models'. Patients of a group count as one draw."""
+    groups, influence = np.arange(len(labels)) if groups is None else groups, np.empty(len(labels))
+    for members in (labels == 0, labels == 1):
+        draws = np.count_nonzero(np.bincount(groups[members]))
+        influence[members] = (shares[members] - shares[members].mean()) / members.sum() * np.sqrt(draws / (draws - 1))
+    return float(np.square(np.bincount(groups, influence)).sum())
 
 
 def delong_p(labels: Labels, differences: FloatVector) -> float:

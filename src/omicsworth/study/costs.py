@@ -5,11 +5,12 @@ The constants are seconds on one core of a 2024 server processor; `benchmarks/es
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from omicsworth.study.fields import CLINICAL
+from omicsworth.study.layout import FOLD_STAGES, repeat_of
 from omicsworth.study.loading import Cluster
 from omicsworth.study.methods import MethodCall
 from omicsworth.study.plan import Plan, SourcePlan, TaskPlan
@@ -93,7 +94,7 @@ class Shapes:
         self.measured: dict[tuple[str, str], Shape] = {}
 
     def shape(self, task: TaskPlan) -> Shape:
-        key = task.cohort_name, task.name
+        key = task.cohort_name, task.control_of or task.name
         if key not in self.measured and (path := Path(self._plan.layout.task(*key, "shape.json"))).exists():
             stored = Shape(**json.loads(path.read_text()))
             if set(stored.features) == set(task.kinds):
@@ -125,6 +126,22 @@ class Shapes:
         )
         cells = math.prod(declared) if declared else size / 6 or math.prod(ASSUMED_SHAPE)
         return Cost(START_SECONDS + cells * 8e-8, BASE_MB + cells * 8e-6, cells * 4e-6)
+
+    def jobs(self) -> Iterator[tuple[str, int, Cost]]:
+        """Each rule with a number of jobs and the cost of one."""
+        plan = self._plan
+        yield "download", sum(not path.exists() for path in plan.downloads), Cost(START_SECONDS, BASE_MB, 0)
+        n_settings = len(plan.used_sources) + sum(len(task.stages) for task in plan.tasks.values()) + 2
+        yield "freeze_settings", n_settings, Cost(0.2, 0, 0)
+        for source in plan.used_sources:
+            yield "ingest_clinical" if source.name == CLINICAL else "ingest", 1, self.ingest_cost(source)
+        for task in plan.tasks.values():
+            counts = {
+                "normalize": len(set(map(repeat_of, task.all_folds))),
+                **dict.fromkeys(FOLD_STAGES, len(task.all_folds)),
+            }
+            yield from ((stage, counts.get(stage, 1), self.cost(task, stage)) for stage in task.stages)
+        yield from ((rule, 1, self.study_cost()) for rule in ("compare", "report"))
 
     def study_cost(self) -> Cost:
         tasks = [task for task in self._plan.tasks.values() if not task.is_external]

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from omicsworth.bundle import DEMO_STUDY
 from omicsworth.cohort.sources import Download, download_of, file_hash, find_files
 from omicsworth.errors import InputError, Problems, suggestion
 from omicsworth.seeds import derive_seed
@@ -209,8 +210,9 @@ class TaskPlan:
 
 
 class Plan:
-    def __init__(self, options: Mapping[str, Any], path: Path, is_demo: bool = False) -> None:
-        self.path, self.is_demo, self.study = path, is_demo, parse_study(options, path)
+    def __init__(self, options: Mapping[str, Any], path: Path) -> None:
+        self.path, self.study = path, parse_study(options, path)
+        self.is_demo = path.resolve() == DEMO_STUDY.resolve()
         folder, here = path.parent.resolve(), Path.cwd()
         # Relative where possible, so that moving a project with its results redoes nothing.
         self.folder = folder.relative_to(here) if folder.is_relative_to(here) else folder

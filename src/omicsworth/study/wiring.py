@@ -37,12 +37,12 @@ def one_of(names: Sequence[str]) -> str:
 class Wiring:
     """`in_job` is set where a cluster job parses the workflow again, and needs only its own part of the plan."""
 
-    def __init__(self, config: Mapping[str, Any], study_files: Sequence[Path], demo: Path, in_job: bool) -> None:
+    def __init__(self, config: Mapping[str, Any], study_files: Sequence[Path], in_job: bool) -> None:
         with plain_errors():
             for path in study_files:
                 read_yaml(Path(path))
             path = Path(study_files[-1]) if study_files else Path("study.yaml")
-            self.plan = Plan(config, path, is_demo=path.resolve() == demo.resolve())
+            self.plan = Plan(config, path)
             self.layout, self._in_job = self.plan.layout, in_job
             self._shapes = costs.Shapes(self.plan)
             if not in_job:

@@ -12,7 +12,7 @@ from omicsworth.evaluation.result import FoldResult
 from omicsworth.evaluation.selecting import Selected
 from omicsworth.outcome import accuracy, auc, mcc
 from omicsworth.records import Record
-from omicsworth.statistics.intervals import Estimate, auc_interval, difference_interval
+from omicsworth.statistics.intervals import Estimate, Evidence, auc_interval, difference_interval, evidence_of
 from omicsworth.study.model_plan import Step
 
 
@@ -49,16 +49,16 @@ class TaskSummary(Record):
     def aucs(self, key: str) -> FloatMatrix:
         return self.metrics["auc"][self.index[key]]
 
-    def auc(self, key: str) -> Estimate:
-        return auc_interval(self.aucs(key), *self.class_counts)
+    def evidence(self, key: str) -> Evidence:
+        return evidence_of(self.task.labels, self.task.groups, self.scores[self.index[key]], self.folds)
 
     def performance(self, key: str) -> dict[str, float]:
-        own = self.auc(key)
+        own = auc_interval(self.evidence(key))
         means = {name: float(self.metrics[name][self.index[key]].mean()) for name in ("mcc", "accuracy")}
         return {"auc": own.value, "auc_low": own.low, "auc_high": own.high, **means}
 
     def difference(self, key: str, baseline: str) -> Estimate:
-        return difference_interval(self.aucs(key) - self.aucs(baseline), *self.class_counts)
+        return difference_interval(self.evidence(key), self.evidence(baseline))
 
     def model_groups(self) -> dict[str, list[str]]:
         """The models among which Ray reports the best: those of each modality, and each family's on all modalities."""

@@ -1,0 +1,1 @@
+"""The subcommands of `omicsworth`. Each is imported only when it is run."""

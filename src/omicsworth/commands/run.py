@@ -1,0 +1,43 @@
+"""omicsworth run"""
+
+import os
+import sys
+from pathlib import Path
+
+from omicsworth.bundle import SNAKEFILE, WORKFLOW
+from omicsworth.study.plan import Plan
+
+
+def snakemake_command(study: Path, options: list[str]) -> list[str]:
+    words = [piece for word in options for piece in (word.split("=", 1) if word.startswith("--profile=") else [word])]
+    # A `slurm` folder of the user's own comes first, as it does for Snakemake.
+    shipped = "slurm" if Path("slurm").is_dir() else str(WORKFLOW / "profiles" / "slurm")
+    words = [
+        shipped if (before, word) == ("--profile", "slurm") else word
+        for before, word in zip(["", *words], words, strict=False)
+    ]
+    defaults = (
+        []
+        if any(word.startswith(("--cores", "-c", "--jobs", "-j", "--profile")) for word in words)
+        else ["--cores", "all"]
+    )
+    # --configfile takes every word up to the next option, so one of ours follows it.
+    return [
+        sys.executable,
+        "-m",
+        "snakemake",
+        "--configfile",
+        str(study),
+        "--snakefile",
+        str(SNAKEFILE),
+        *defaults,
+        *words,
+    ]
+
+
+def run(study: Path, snakemake_options: list[str]) -> None:
+    Plan.of_file(study)
+    command = snakemake_command(study, snakemake_options)
+    # Jobs run their scripts with the first `python` on the path.
+    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    os.execv(command[0], command)

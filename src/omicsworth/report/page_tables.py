@@ -1,0 +1,152 @@
+"""Result tables as the page shows them: readable names, rounded numbers."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import pandas as pd
+
+from omicsworth.report.task_view import TaskView
+from omicsworth.study.naming import modalities_in_words, model_in_words
+from omicsworth.tables.frames import Frames
+from omicsworth.tables.ray import FAMILY_NAMES
+
+HEADINGS = {
+    "auc": "AUC", "mcc": "MCC", "n": "Patients", "brier": "Brier score", "outer_fold_auc": "AUC in outer folds",
+    "mean_auc": "Mean AUC", "baseline_mean_auc": "Baseline mean AUC", "corrected_auc": "Bias-corrected AUC", "sha256": "SHA-256",
+    "cv_auc": "Cross-validated AUC", "liberal_sign_p": "Sign test p", "liberal_t_p": "t-test p", "way": "Models",
+    **{f"{test}_p{ending}": words for test in ("auc", "optimal", "as_good") for ending, words in (("", "p"), ("_adjusted", "Adjusted p"))},
+}  # fmt: skip
+
+
+class Shown(NamedTuple):
+    caption: str
+    headings: list[str]
+    numeric: list[bool]
+    rows: list[list[str]]
+
+
+def _cell(name: str, value: object) -> str:
+    if isinstance(value, str):
+        return (
+            model_in_words(value) if name == "model" else modalities_in_words(value) if name == "modalities" else value
+        )
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if not isinstance(value, float):
+        return f"{value:,}"
+    if value != value:
+        return "–"
+    if name.startswith("share"):
+        return f"{value:.0%}"
+    if name.endswith(("_p", "_p_adjusted")):
+        return f"{value:.2g}"
+    return f"{round(value, 3) + 0:.3f}".replace("-", "−")
+
+
+def shown(caption: str, table: pd.DataFrame, columns: str = "", means: bool = False) -> Shown | None:
+    """`columns` lists those to show, if not all. `means` are mean counts, which need no decimals."""
+    if table.empty:
+        return None
+    if "auc_low" in table:
+        table = table.assign(
+            auc=[
+                f"{row.auc:.3f} ({row.auc_low:.3f}–{row.auc_high:.3f})".replace(" ", "\u00a0").replace(
+                    "–", "\u2060–\u2060"
+                )
+                for row in table.itertuples()
+            ]
+        )
+    table = table[columns.split()] if columns else table
+    headings = [HEADINGS.get(name) or (name[:1].upper() + name[1:]).replace("_", " ") for name in table]
+    numeric = [not isinstance(table[name].iloc[0], str) for name in table]
+    rows = [
+        [
+            _cell(name, round(value) if means and isinstance(value, float) and value == value else value)
+            for name, value in row.items()
+        ]
+        for row in table.to_dict("records")
+    ]
+    return Shown(caption, headings, numeric, rows)
+
+
+def task_tables(task: TaskView) -> Mapping[str, Shown | None]:
+    external, liberal = task["external_validation"], task["improvements_liberal"]
+    if not external.empty:
+        external = external.merge(task["performance"][["model", "modalities", "auc"]].rename(columns={"auc": "cv_auc"}))
+    return {
+        "flow": shown("Patient flow", task["patient_flow"]),
+        "overlap": shown("Assays and their overlap", task["overlap"]),
+        "characteristics": shown("Characteristics by outcome", task["characteristics"]),
+        "preprocessing": shown(
+            "Preprocessing: features and batches, as means over the training folds", task["preprocessing"], means=True
+        ),
+        "calibration": shown(
+            "Calibration. The ideal is a slope of 1 and an intercept of 0; a lower Brier score is better.",
+            task["calibration"],
+        ),
+        "selection": shown(
+            "Features by selector, as means over the training folds",
+            task["selection_counts"].dropna(axis=1, how="all"),
+            means=True,
+        ),
+        "compact": shown("How often each variable stays in the compact model", task["compact_variables"]),
+        "models": shown(
+            "Every model. Picking the highest AUC from this table would be optimistic.",
+            task["performance"],
+            "modalities model family auc mcc accuracy",
+        ),
+        "bootstrap": shown(
+            "The super learner, scored by bootstrap bias correction as Polewko-Klim did",
+            task["super_learner_bootstrap"],
+        ),
+        "liberal": shown(
+            "Repeats in which a model beat the clinical one, with Polewko-Klim's tests. These are liberal: repeats share their patients, so use the verdicts instead.",
+            liberal[liberal["metric"] == "auc"] if len(liberal) else liberal,
+        ),
+        "final": shown(
+            "The saved model, with its cross-validated performance",
+            task["final_models"],
+            "model modalities needs auc mcc holds_patient_rows",
+        ),
+        "external": shown(
+            "External validation of the frozen models",
+            external,
+            "validated_on model modalities n positive auc cv_auc slope intercept brier",
+        ),
+    }
+
+
+def ray_page_tables(tables: Frames) -> list[Shown | None]:
+    aucs, modalities, families = tables["ray_aucs"], tables["ray_modalities"], tables["ray_families"]
+    if aucs.empty:
+        return []
+    wide = aucs.pivot(index=["way", "cohort", "task"], columns="approach", values="auc").sort_index(
+        level=0, ascending=[False, True, True]
+    )
+    wide = wide[sorted(wide, key=lambda name: name in FAMILY_NAMES.values())].reset_index()
+    shared = "way approach baseline tasks cohorts "
+    tests = (
+        "mean_auc baseline_mean_auc auc_p auc_p_adjusted",
+        "optimal baseline_optimal optimal_p optimal_p_adjusted",
+        "as_good baseline_as_good as_good_p as_good_p_adjusted",
+    )
+    return [
+        shown("Table 1. AUC of each modality and family in each task", wide),
+        shown("Table 2. Mean AUC against the reference, by paired permutation test", modalities, shared + tests[0]),
+        shown("Table 3. Tasks in which a modality is statistically optimal", modalities, shared + tests[1]),
+        shown("Table 4. Tasks in which one modality is at least as good as the other", modalities, shared + tests[2]),
+        shown(
+            "Table 5. The tasks",
+            tables["tasks"][~tables["tasks"]["task"].str.contains(r"-shuffled\d+$")],
+            "cohort task outcome negative positive modalities",
+        ),
+        shown("The families against the reference and each other: mean AUC", families, shared + tests[0]),
+        shown("The families: tasks in which one is at least as good as the other", families, shared + tests[2]),
+        shown(
+            "Tasks in which the best multi-modal model beats the best uni-modal one", tables["ray_multi_against_single"]
+        ),
+        shown(
+            "Best on test, and its bootstrap bias correction on pooled probabilities",
+            aucs.dropna(subset="corrected_auc").drop(columns="way"),
+        ),
+    ]

@@ -1,0 +1,92 @@
+"""How every figure looks, and how it is saved."""
+
+import io
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from omicsworth.atomic import write_text, written_whole
+from omicsworth.study.fields import CLINICAL
+from omicsworth.study.naming import modalities_in_words
+from omicsworth.tsv import LEAK_WARNING
+
+# Okabe and Ito's colours, then Tol's, which readers with any common colour blindness can tell apart.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#332288", "#999933", "#882255", "#44AA99")
+GREY, PALE, BLACK = "#777777", "#CCCCCC", "#000000"
+WIDTH = 5.0
+LONGEST_LABEL = 28
+SETTINGS: Any = {
+    "font.size": 9, "axes.titlesize": 9, "legend.fontsize": 8, "legend.frameon": False, "axes.spines.top": False,
+    "axes.spines.right": False, "text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "omicsworth",
+    "pdf.fonttype": 42, "lines.linewidth": 1.4, "lines.markersize": 5, "font.sans-serif": ["DejaVu Sans", "Arial"],
+}  # fmt: skip
+
+
+class Palette:
+    """An assay has one colour in the whole study, also when it is combined with the clinical data."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        assays = sorted(set(names) - {CLINICAL})
+        self._colours = {name: COLOURS[position % len(COLOURS)] for position, name in enumerate(assays)}
+
+    def __call__(self, modalities: str) -> str:
+        assays = [name for name in modalities.split("+") if name != CLINICAL]
+        return GREY if not assays else self._colours.get(assays[0], BLACK) if len(assays) == 1 else BLACK
+
+
+def shortened(text: str, most: int = LONGEST_LABEL) -> str:
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[most // 2 + 1 - most :]}"
+
+
+def set_label(modalities: str, everything: str) -> str:
+    return (
+        "all modalities"
+        if modalities == everything and modalities.count("+") > 1
+        else shortened(modalities_in_words(modalities))
+    )
+
+
+def new_figure(
+    height: float, rows: int = 1, columns: int = 1, width: float = WIDTH, **sharing: Any
+) -> tuple[Figure, list[Axes]]:
+    figure = Figure((width, height), layout="constrained")
+    return figure, list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
+
+
+def label_rows(axes: Axes, labels: Iterable[str]) -> None:
+    """One label per row, from the top."""
+    texts = list(labels)
+    axes.set_yticks(range(len(texts)), texts)
+    axes.set_ylim(len(texts) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+
+
+def legend_below(figure: Figure, axes: Axes, columns: int = 2) -> None:
+    handles, labels = axes.get_legend_handles_labels()
+    if handles:
+        figure.legend(handles, labels, loc="outside lower center", ncols=columns)
+
+
+def styled() -> Any:
+    return mpl.rc_context(SETTINGS)
+
+
+def save_figure(figure: Figure, stem: Path, leaks: bool = False) -> str:
+    """Writes the PDF and the SVG, and returns the SVG."""
+    if leaks:
+        figure.suptitle(LEAK_WARNING.capitalize(), color=COLOURS[4], fontsize=9)
+    svg = io.StringIO()
+    with warnings.catch_warnings():
+        # A browser draws the SVG's text with its own fonts, so a rare character is lost only in the PDF.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None, "Type": None, "Format": None})
+        figure.set_layout_engine("none")
+        with written_whole(stem.with_suffix(".pdf")) as temporary:
+            figure.savefig(temporary, metadata={"CreationDate": None})
+    write_text(stem.with_suffix(".svg"), svg.getvalue())
+    return svg.getvalue()
