@@ -3,7 +3,7 @@ BIN := .venv/bin
 CORES ?= all
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint bench
 
 install: .venv/installed
 
@@ -26,3 +26,8 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/mypy
+
+# Also needs R with ranger, sva and Boruta; see docs/performance.md.
+bench: install
+	$(BIN)/uv sync --locked --inexact --group bench --python $(BIN)/python
+	for name in forest selection svm_search ingest planning; do $(BIN)/python benchmarks/$$name.py || exit; done

@@ -151,9 +151,11 @@ def snakemake(folder, *options, cores=2, **extra):
     )
 
 
-def planned_jobs(folder, *options):
+def planned_jobs(folder, *options, **extra):
     """The number of jobs per rule in a dry run."""
-    table = snakemake(folder, "-n", "--quiet", "rules", *options).partition("Job stats:")[2].partition("total")[0]
+    table = (
+        snakemake(folder, "-n", "--quiet", "rules", *options, **extra).partition("Job stats:")[2].partition("total")[0]
+    )
     return {
         words[0]: int(words[1])
         for words in map(str.split, table.splitlines())

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from omicsworth.arrays import as_floats
-from omicsworth.cohort import matrix, rows
+from omicsworth.cohort import rows, scan
 from omicsworth.cohort.matrix import read_assay
 from omicsworth.cohort.roster import Roster, Sample
 from omicsworth.errors import InputError
@@ -56,7 +56,7 @@ def write_in_a_random_dialect(table, path, rng):
 @pytest.mark.parametrize("seed", range(150))
 def test_any_dialect_gives_the_same_arrays(tmp_path, seed, monkeypatch):
     rng = np.random.default_rng(seed)
-    monkeypatch.setattr(matrix, "BATCH_CHARACTERS", rng.choice([30, 10_000]))
+    monkeypatch.setattr(scan, "BATCH_CHARACTERS", rng.choice([30, 10_000]))
     patients, features = [*PATIENTS, *(f"Q-{number}" for number in range(7))], ["A#1", "Bé", "C, d", "E µg", *"FGHIJ"]
     table = pd.DataFrame(rng.normal(0, 500, (10, 9)).round(4), patients, features).mask(rng.random((10, 9)) < 0.1)
     table["F"] = rng.integers(0, 3, 10)
@@ -95,6 +95,21 @@ def test_layouts_of_r_pandas_and_spreadsheets(tmp_path, text):
 )
 def test_numbers_as_spreadsheets_show_them(tmp_path, row, expected):
     np.testing.assert_allclose(read(tmp_path, f"gene\t1-A\tP-2\tp3\na\t{row}\n").values[:, 0], expected, rtol=1e-6)
+
+
+def test_numbers_in_any_notation_equal_python_s_own_reading(tmp_path, rng):
+    numbers = rng.normal(size=600) * 10.0 ** rng.integers(-35, 35, 600)
+    cells = [format(own, rng.choice(["", "g", ".3E", ".30f", "+.17g"])) for own in numbers.tolist()] + [
+        "1.",
+        ".5",
+        "-.5e1",
+        "007",
+    ]
+    text = "gene\tp3\n" + "".join(f"g{row:03}\t{cell}\n" for row, cell in enumerate(cells))
+    np.testing.assert_array_equal(read(tmp_path, text).values[0], np.array(list(map(float, cells)), np.float32))
+    for cell in ("1e", "e5", "1.2.3", "1-2", "-.", "5 x"):
+        with pytest.raises(InputError, match="is not a number"):
+            read(tmp_path, f"gene\t1-A\tp3\na\t1.5\t{cell}\n")
 
 
 def test_annotations_are_counted_and_awkward_gene_names_kept_apart(tmp_path):

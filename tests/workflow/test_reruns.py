@@ -81,8 +81,7 @@ def test_changed_code_reruns_the_stages_that_use_it(folder, tmp_path):
     source = shutil.copytree(ROOT / "src", tmp_path / "src")
     with (source / "omicsworth/integration/combiners.py").open("a") as file:
         file.write("# changed\n")
-    plan = snakemake(folder, "-n", "--quiet", "rules", PYTHONPATH=str(source))
-    assert ("integrate_models" in plan, "fit_models" in plan) == (True, False)
+    assert planned_jobs(folder, PYTHONPATH=str(source)) == {"freeze_settings": 1, "integrate_models": 4} | TAIL
 
 
 def test_going_back_to_earlier_options_redoes_the_stage_and_mixtures_are_refused(folder, finished):

@@ -37,15 +37,12 @@ class Assay(Record):
 
 
 def compact(values: FloatMatrix) -> Array:
-    """int8 if nothing is lost by it, and otherwise float32."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        single = values.astype(np.float32)
-        single[np.isinf(single)] = np.nan
-        missing, calls = np.isnan(single), single.astype(np.int8)
-    if not np.all(missing | ((calls == single) & (calls != MISSING_CALL))):
-        return single
-    calls[missing] = MISSING_CALL
-    return calls
+    """Float32 values as int8, if nothing is lost by it."""
+    if np.any(values[0] % 1 > 0):
+        return values
+    missing = np.isnan(values)
+    calls = np.where(missing, MISSING_CALL, values.clip(-127, 127)).astype(np.int8)
+    return calls if np.all(missing | (calls == values) & (calls != MISSING_CALL)) else values
 
 
 def distinct_names(names: Sequence[str], annotations: Sequence[str]) -> tuple[list[str], dict[str, tuple[str, ...]]]:

@@ -21,21 +21,16 @@ _MISSING_NUMBERS = sorted(MISSING | {"-", "–", "—"})
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?$"
 _TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _STAGING = re.compile(r"(?P<scale>[cp]?[tnmg]|stage |grade )(?P<level>x$|\d|[iv]+)")
-_STARTS_NUMBER = np.isin(np.arange(256), list(b"0123456789+-."))
 
 
 def decimal_mark(texts: Iterable[str]) -> str:
-    """ "." or ",", from the numbers in these rows that could not be grouped thousands; "" if none tells."""
-    sample = "\t" + "\t".join(text[:20_000] for text in texts) + "\t"
+    """The point or the comma, from those numbers that could not be grouped thousands. Empty if none tells."""
+    sample = "\t" + "\t".join(text if len(text) < 2000 else text[:2000].rpartition("\t")[0] for text in texts) + "\t"
     counts = {}
-    for mark in ".,":
+    for mark, other in (".,", ",."):
         own = re.escape(mark)
-        counts[mark] = len(
-            re.findall(
-                rf"\t *[+-]?(?![1-9]\d{{0,2}}{own}\d{{3}} *\t)[\d{'.,'.replace(mark, '')}]*\d{own}\d+(?:[eE][+-]?\d+)? *(?=\t)",
-                sample,
-            )
-        )
+        thousands, number = rf"[1-9]\d{{0,2}}{own}\d{{3}} *\t", rf"[\d{other}]*\d{own}\d+(?:[eE][+-]?\d+)?"
+        counts[mark] = len(re.findall(rf"\t *[+-]?(?!{thousands}){number} *(?=\t)", sample)) if mark in sample else 0
     return "," if counts[","] > counts["."] else "." if counts["."] else ""
 
 
@@ -46,24 +41,6 @@ class Numbers(NamedTuple):
 
 
 def parse_numbers(cells: pa.Array, mark: str) -> Numbers:
-    """Cells that start as a number does are converted in one call; only the others are looked at closely."""
-    values, is_text = np.full(len(cells), np.nan), np.zeros(len(cells), bool)
-    if not len(cells):
-        return Numbers(values, is_text)
-    offsets = np.frombuffer(cells.buffers()[1], np.int32)[cells.offset : cells.offset + len(cells) + 1]
-    data = np.frombuffer(cells.buffers()[2] or b"\0", np.uint8)
-    plain = _STARTS_NUMBER[data.take(offsets[:-1], mode="clip")] & (offsets[1:] > offsets[:-1]) & (mark != ",")
-    try:
-        values[plain] = (cells if plain.all() else cells.filter(plain)).cast(pa.float64()).to_numpy()
-    except pa.ArrowInvalid:
-        plain[:] = False
-    if not plain.all():
-        values[~plain], is_text[~plain] = _parse_closely(cells.filter(~plain), mark)
-    values[np.isinf(values)] = np.nan
-    return Numbers(values, is_text)
-
-
-def _parse_closely(cells: pa.Array, mark: str) -> Numbers:
     cells = pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), "−", "-")
     missing = pc.is_in(cells, pa.array(_MISSING_NUMBERS))
     grouping = "[ '\u00a0\u202f" + {".": ",", ",": ".", "": ""}[mark] + "]"
@@ -74,7 +51,9 @@ def _parse_closely(cells: pa.Array, mark: str) -> Numbers:
         cells = pc.replace_substring(cells, ",", ".")
     numeric = pc.match_substring_regex(cells, _NUMBER)
     values = pc.if_else(numeric, cells, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
-    return Numbers(values, ~pc.or_(numeric, missing).to_numpy(zero_copy_only=False))
+    return Numbers(
+        np.where(np.isfinite(values), values, np.nan), ~pc.or_(numeric, missing).to_numpy(zero_copy_only=False)
+    )
 
 
 def canonical(cells: Sequence[str], mark: str = ".") -> list[str]:

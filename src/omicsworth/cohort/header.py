@@ -13,7 +13,7 @@ from omicsworth.errors import InputError
 
 HEAD_ROWS = 300
 HEAD_CHARACTERS = 8_000_000
-_EMPTY_CELL = re.compile(r"(?:^|\t) *(?=\t|$)")
+_EMPTY_CELL = re.compile(r"\t *(?=\t)")
 
 
 @dataclass
@@ -43,7 +43,8 @@ class Table:
 
 
 def _filled(row: Row) -> int:
-    return row.width - len(_EMPTY_CELL.findall(row.text))
+    padded = f"\t{row.text}\t"
+    return row.width - (len(_EMPTY_CELL.findall(padded)) if "\t\t" in padded or "\t " in padded else 0)
 
 
 def open_table(path: Path, sheet: str | None, is_header: Callable[[Row], bool]) -> Table:

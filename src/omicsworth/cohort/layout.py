@@ -81,7 +81,7 @@ def find_layout(
 
 
 def is_annotation(name: str) -> bool:
-    return len(name) < 20 and name[:1].lower() in "ehglcs" and plain_name(name) in ANNOTATIONS
+    return name.lower().replace(" ", "_").replace(".", "_") in ANNOTATIONS
 
 
 def entrez_column(names: list[str]) -> int | None:

@@ -1,86 +1,28 @@
 """Stream a matrix of any size and either orientation into an `Assay`."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from omicsworth.arrays import Array, IndexArray, Mask, as_floats
-from omicsworth.cohort.assay import Assay, compact, distinct_names, wanted_features
+from omicsworth.cohort.assay import Assay, distinct_names, wanted_features
 from omicsworth.cohort.cells import MISSING, parse_numbers
 from omicsworth.cohort.header import Table, is_row_counter, open_table, plain_name
-from omicsworth.cohort.layout import entrez_column, find_layout, is_annotation, spread_over
-from omicsworth.cohort.limits import MOST_FEATURES, MOST_PATIENTS, refuse_above
+from omicsworth.cohort.layout import find_layout, is_annotation, spread_over
+from omicsworth.cohort.limits import MOST_FEATURES, refuse_above
 from omicsworth.cohort.maf import is_maf_header, maf_calls, read_maf
 from omicsworth.cohort.roster import Chosen, Roster, in_patient_order
 from omicsworth.cohort.rows import Row
+from omicsworth.cohort.scan import Scan, scan_rows
 from omicsworth.cohort.sources import Files
 from omicsworth.errors import InputError, listing
 from omicsworth.study.cohorts import ModalitySource
 
-BATCH_CHARACTERS = 2_000_000
-WILD_TYPE = ("wt", "wild type", "wildtype", "wild-type", "false", "no", "none")
 
-
-@dataclass
-class _Scan:
-    """The chosen columns of a table, in batches of rows, and per feature what kinds of cell it had."""
-
-    labels: list[str] = field(default_factory=list)
-    annotations: list[str] = field(default_factory=list)
-    batches: list[Array] = field(default_factory=list)
-    with_numbers: list[Mask] = field(default_factory=list)
-    first_text: dict[int, str] = field(default_factory=dict)
-
-
-def _batches(table: Table) -> Iterator[list[Row]]:
-    batch, size = [], 0
-    for row in table.rows:
-        batch.append(table.fitted(row, pad=False))
-        size += len(row.text)
-        if size > BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
-def _scan(table: Table, label_column: int, columns: IndexArray, patients_in_rows: bool, mutations: bool) -> _Scan:
-    scan, entrez = _Scan(), None if patients_in_rows else entrez_column(table.names)
-    for batch in _batches(table):
-        cells = pc.split_pattern(pa.array([row.text for row in batch], pa.string()), "\t").flatten()
-        starts = np.arange(len(batch)) * len(table.names)
-        chosen = cells.take((starts[:, None] + columns).ravel())
-        values, is_text = parse_numbers(chosen, table.mark)
-        if mutations and is_text.any():
-            # Such tables give the protein change where there is a mutation.
-            words = pc.utf8_lower(pc.utf8_trim_whitespace(chosen.filter(is_text)))
-            values[is_text] = ~pc.is_in(words, pa.array(WILD_TYPE)).to_numpy(zero_copy_only=False)
-            is_text[:] = False
-        values, is_text = values.reshape(len(batch), -1), is_text.reshape(len(batch), -1)
-        by_feature = is_text.T if patients_in_rows else is_text
-        for feature in np.flatnonzero(by_feature.any(axis=1)):
-            other = int(by_feature[feature].argmax())
-            row, column = (other, int(feature)) if patients_in_rows else (int(feature), other)
-            place = f'line {batch[row].line}, column {table.names[columns[column]]}: "{chosen[row * len(columns) + column]}"'
-            scan.first_text.setdefault(column if patients_in_rows else len(scan.labels) + row, place)
-        numeric = ~np.isnan(values).all(axis=0 if patients_in_rows else 1)
-        scan.with_numbers.append(
-            numeric | scan.with_numbers.pop() if patients_in_rows and scan.with_numbers else numeric
-        )
-        scan.labels += pc.utf8_trim_whitespace(cells.take(starts + label_column)).to_pylist()
-        scan.annotations += [""] * len(batch) if entrez is None else cells.take(starts + entrez).to_pylist()
-        scan.batches.append(compact(values))
-        limit, what = (MOST_PATIENTS, "patients") if patients_in_rows else (MOST_FEATURES, "features")
-        refuse_above(len(scan.labels), limit, what, table.path)
-    return scan
-
-
-def _positions(scan: _Scan, labels: Sequence[str], chosen: Sequence[str], in_rows: bool, path: Path) -> IndexArray:
+def _positions(scan: Scan, labels: Sequence[str], chosen: Sequence[str], in_rows: bool, path: Path) -> IndexArray:
     """Where each chosen label is. One that appears twice must have the same values both times."""
     positions, starts = defaultdict(list), np.cumsum([0, *map(len, scan.batches)])
     for position, label in enumerate(labels):
@@ -113,7 +55,7 @@ def _assemble(batches: list[Array], samples: IndexArray, features: IndexArray, p
     while batches:
         batch = batches.pop()
         own, end = destination[end - len(batch) : end], end - len(batch)
-        part = batch[own >= 0].take(columns, axis=1)
+        part = (batch if own.min() >= 0 else batch[own >= 0]).take(columns, axis=1)
         target[own[own >= 0]] = part if part.dtype == dtype else as_floats(part, np.float32)
     return values
 
@@ -167,7 +109,7 @@ def read_assay(
         columns = np.array([index for index in others if table.names[index] in used])
     if not len(columns):
         raise InputError(f"{path} has no features.")
-    scan = _scan(table, label_column, columns, in_rows, source.kind == "mutation")
+    scan = scan_rows(table, label_column, columns, in_rows, source.kind == "mutation")
     header = [table.names[index] for index in columns]
     labels, names = (scan.labels, header) if in_rows else (header, scan.labels)
     if in_rows:
@@ -222,7 +164,7 @@ def _text_columns(table: Table, chosen: Chosen) -> list[str]:
 
 
 def _choose_features(
-    scan: _Scan, names: list[str], wanted: Mask, id_names: Sequence[str], path: Path
+    scan: Scan, names: list[str], wanted: Mask, id_names: Sequence[str], path: Path
 ) -> tuple[dict[str, int], dict[str, tuple[str, ...]]]:
     """Each feature's position by its distinct name, sorted, and notes on the others."""
     numeric = np.concatenate(scan.with_numbers)

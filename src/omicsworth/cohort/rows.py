@@ -30,6 +30,9 @@ class Row(NamedTuple):
     def width(self) -> int:
         return self.text.count("\t") + 1
 
+    def cell(self, index: int) -> str:
+        return self.text.split("\t", index + 1)[index].strip()
+
     def cells(self, most: int = -1) -> list[str]:
         return [cell.strip() for cell in self.text.split("\t", most)[: None if most < 0 else most]]
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-
 from pathlib import Path
 
 import numpy as np

@@ -121,7 +121,7 @@ def ray_page_tables(tables: Frames) -> list[Shown | None]:
     if aucs.empty:
         return []
     wide = aucs.pivot(index=["way", "cohort", "task"], columns="approach", values="auc").sort_index(
-        level=0, ascending=[False, True, True]
+        ascending=[False, True, True]
     )
     wide = wide[sorted(wide, key=lambda name: name in FAMILY_NAMES.values())].reset_index()
     shared = "way approach baseline tasks cohorts "

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr
 
-from omicsworth.arrays import FloatMatrix, FloatVector, IndexArray, Labels
+from omicsworth.arrays import FloatVector, IndexArray, Labels
 from omicsworth.outcome import placements
 
 

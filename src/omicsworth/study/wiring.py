@@ -1,12 +1,13 @@
 """What the rules ask of the plan, as functions of a job's wildcards."""
 
+import inspect
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from omicsworth.errors import InputError
 from omicsworth.study import costs
@@ -16,6 +17,7 @@ from omicsworth.study.loading import read_yaml
 from omicsworth.study.plan import Plan, TaskPlan
 from omicsworth.study.settings import Settings
 
+Function = TypeVar("Function", bound=Callable[..., Any])
 CHANGED = "The study changed after this job was queued, so it has not run. Start the workflow again."
 
 
@@ -27,6 +29,12 @@ def plain_errors() -> Iterator[None]:
     except InputError as problem:
         print(problem, file=sys.stderr)
         raise SystemExit(2) from None
+
+
+def _presigned(function: Function) -> Function:
+    """Snakemake inspects a function's signature at each call, which is a tenth of a large dry run unless it is stored."""
+    function.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
+    return function
 
 
 def one_of(names: Sequence[str]) -> str:
@@ -78,7 +86,7 @@ class Wiring:
                     raise InputError(CHANGED)
             return own
 
-        return path
+        return _presigned(path)
 
     def settings_text(self, wildcards: Any, output: Any) -> str:
         return self.settings_files[str(output[0])].text
@@ -127,14 +135,20 @@ class Wiring:
         )
 
     def memory_for(self, stage: str) -> Callable[[Any, int], int]:
-        return lambda wildcards, attempt: costs.memory_request(
-            self._cost(stage, wildcards), attempt, self.plan.study.cluster
+        return _presigned(
+            lambda wildcards, attempt: costs.memory_request(
+                self._cost(stage, wildcards), attempt, self.plan.study.cluster
+            )
         )
 
     def minutes_for(self, stage: str) -> Callable[[Any, int], int]:
-        return lambda wildcards, attempt: costs.minutes_request(
-            self._cost(stage, wildcards), attempt, self.plan.study.cluster
+        return _presigned(
+            lambda wildcards, attempt: costs.minutes_request(
+                self._cost(stage, wildcards), attempt, self.plan.study.cluster
+            )
         )
 
     def threads_for(self, stage: str) -> Callable[[Any], int]:
-        return lambda wildcards: costs.threads_request(self._cost(stage, wildcards), self.plan.study.cluster)
+        return _presigned(
+            lambda wildcards: costs.threads_request(self._cost(stage, wildcards), self.plan.study.cluster)
+        )
