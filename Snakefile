@@ -7,7 +7,7 @@ include: "rules/report.smk"
 
 
 rule all:
+    default_target: True
     input:
         wiring.everything,
-    default_target: True
     localrule: True

@@ -56,9 +56,13 @@ def mdfs_2d(n_rows, n_columns):
     """Ours also fits its p-values on 30 contrasts. The reference computes only the gains."""
     values, labels = cohort(n_rows, n_columns)
     ours, by_column = timed(lambda: MDFS(2, contrast_share=0).fit(values, labels).statistic_), np.asfortranarray(values)
-    peer = timed(lambda: mdfs.compute_max_ig(by_column, labels.astype(np.intc), dimensions=2, range_=0).max_igs)
+    peer = timed(lambda: mdfs.compute_max_ig(by_column, labels.astype(np.intc), dimensions=2, range_=0))
     report(
-        f"MDFS-2D, {n_rows} × {n_columns}", ours, "mdfs", peer, f"gains within {np.abs(ours[1] - peer[1]).max():.0e}"
+        f"MDFS-2D, {n_rows} × {n_columns}",
+        ours,
+        "mdfs",
+        peer,
+        f"gains within {np.abs(ours[1] - peer[1].max_igs).max():.0e}",
     )
 
 

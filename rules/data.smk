@@ -11,10 +11,10 @@ rule download:
         cache_folder() / "downloads" / "{file}",
     log:
         layout.log("download/{file}"),
-    localrule: True
     wildcard_constraints:
         file=one_of(list(ABSENT_DOWNLOADS)),
     priority: 2
+    localrule: True
     params:
         url=lambda wildcards: ABSENT_DOWNLOADS[wildcards.file].url,
         sha256=lambda wildcards: ABSENT_DOWNLOADS[wildcards.file].sha256,
@@ -44,8 +44,8 @@ rule ingest_clinical:
         CLINICAL_TABLE,
     log:
         layout.log("ingest/{cohort}/clinical"),
-    localrule: True
     priority: 2
+    localrule: True
     script:
         "../workflow/scripts/ingest.py"
 
@@ -58,6 +58,7 @@ rule ingest:
         clinical=CLINICAL_TABLE,
     output:
         layout.data("{cohort}", "{name}"),
+        index=layout.data("{cohort}", "{name}.index"),
     log:
         layout.log("ingest/{cohort}/{name}"),
     wildcard_constraints:
@@ -75,13 +76,13 @@ rule define_task:
     input:
         settings=settings_for("define_task"),
         clinical=CLINICAL_TABLE,
-        assays=wiring.assays,
+        indexes=wiring.indexes,
     output:
         task=TASK / "task.h5",
         shape=TASK / "shape.json",
     log:
         TASK / "define_task.log",
-    localrule: True
     priority: 2
+    localrule: True
     script:
         "../workflow/scripts/define_task.py"

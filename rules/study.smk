@@ -33,8 +33,8 @@ rule freeze_settings:
     """Write one stage's options under their hash. A new file here is what makes Snakemake redo the stage."""
     output:
         layout.settings("{scope}", "{stage,[a-z_]+}-{digest,[0-9a-f]+}.json"),
-    localrule: True
     priority: 3
+    localrule: True
     params:
         text=wiring.settings_text,
     script:

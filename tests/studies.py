@@ -23,18 +23,29 @@ BASE_MODELS = [f"{selector}_{learner}" for selector in named("selector", "filter
 EVERY_METHOD = {
     "cv": SMALL["cv"],
     "methods": {
-        "forest": {"trees": 15}, "boruta": {"trees": 10, "max_runs": 11}, "mkl": {"costs": [1]}, "lp_beta": {"nus": [0.5]},
-        "svm": {"costs": [0.1, 10]}, "poly_svm": {"costs": [10], "degrees": [2]}, "lasso": {"variances": [2, 20]},
+        "forest": {"trees": 15},
+        "boruta": {"trees": 10, "max_runs": 11},
+        "mkl": {"costs": [1]},
+        "lp_beta": {"nus": [0.5]},
+        "svm": {"costs": [0.1, 10]},
+        "poly_svm": {"costs": [10], "degrees": [2]},
+        "lasso": {"variances": [2, 20]},
     },
     "selection": {"top": [3, 10], "curve": [5]},
     "models": {
-        "clinical": BASE_MODELS, "omics": BASE_MODELS, "early": BASE_MODELS, "joint": BASE_MODELS, "kernel": named("kernel"),
-        "late": named("combiner", "learner"), "hybrid": ["oob", "crossfit"], "clinical_first": True,
+        "clinical": BASE_MODELS,
+        "omics": BASE_MODELS,
+        "early": BASE_MODELS,
+        "joint": BASE_MODELS,
+        "kernel": named("kernel"),
+        "late": named("combiner", "learner"),
+        "hybrid": ["oob", "crossfit"],
+        "clinical_first": True,
     },
     "integration": {"clinical_selector": "boruta", "early_on_pairs": False},
     "sensitivity": {"enabled": True},
     "papers": {"ray": True},
-}  # fmt: skip
+}
 
 
 def make_tables(seed=0, n_patients=72, n_features=24):
@@ -46,12 +57,15 @@ def make_tables(seed=0, n_patients=72, n_features=24):
     died = np.arange(n_patients) % 3 == 0
     clinical = pd.DataFrame(
         {
-            "AGE": (rng.normal(60, 8, n_patients) + 6 * died).round(1), "STAGE": rng.choice(["I", "II", "III"], n_patients),
-            "GRADE": rng.integers(1, 4, n_patients), "SITE": rng.choice(["a", "b", "c"], n_patients),
-            "MONTHS": rng.uniform(1, 80, n_patients).round(1), "STATUS": np.where(died, "dead", "alive"),
+            "AGE": (rng.normal(60, 8, n_patients) + 6 * died).round(1),
+            "STAGE": rng.choice(["I", "II", "III"], n_patients),
+            "GRADE": rng.integers(1, 4, n_patients),
+            "SITE": rng.choice(["a", "b", "c"], n_patients),
+            "MONTHS": rng.uniform(1, 80, n_patients).round(1),
+            "STATUS": np.where(died, "dead", "alive"),
         },
         patients,
-    )  # fmt: skip
+    )
     rna = rng.normal(size=(n_patients, n_features)).round(2) + 1.5 * died[:, None] * (np.arange(n_features) < 8)
     rna[rng.random(rna.shape) < 0.02] = np.nan
     return {
@@ -100,7 +114,9 @@ class Loaded:
         self.assays = {
             name: read_source(plan.sources[cohort, name].settings, self.clinical, None)[0] for name in self.plan.assays
         }
-        self.task = define_task(self.plan.settings("define_task"), self.clinical, self.assays)
+        self.task = define_task(
+            self.plan.settings("define_task"), self.clinical, {name: own.index() for name, own in self.assays.items()}
+        )
         self.stored = {name: assay.values for name, assay in self.assays.items()}
 
     def normalization(self, repeat="r01"):

@@ -9,6 +9,8 @@ Array: TypeAlias = NDArray[Any]
 FloatVector: TypeAlias = NDArray[np.floating[Any]]
 FloatMatrix: TypeAlias = NDArray[np.floating[Any]]
 IndexArray: TypeAlias = NDArray[np.integer[Any]]
+Integer: TypeAlias = Any
+"""In a kernel, Python's and NumPy's integers are one type."""
 Mask: TypeAlias = NDArray[np.bool_]
 Labels: TypeAlias = NDArray[np.integer[Any]]
 RankMatrix: TypeAlias = NDArray[np.uint16]

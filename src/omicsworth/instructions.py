@@ -3,11 +3,12 @@
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 LANES = 16
+# Callers omit the first argument, which the type hints do not know.
+intrinsic: Any = extending.intrinsic
 
 
 @intrinsic

@@ -12,6 +12,9 @@ from llvmlite import binding
 from omicsworth.cache import cache_folder
 from omicsworth.seeds import derive_seed
 
+# Numba makes its settings and several options at run time, so its type hints lack them.
+_config: Any = numba.config
+_njit: Any = numba.njit
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -27,12 +30,12 @@ def summing_kernel(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """A named step of a kernel. It allocates nothing, so Numba need not count references to its arrays."""
-    return cast(Function, numba.njit(error_model="numpy", _nrt=False, forceinline=True)(function))
+    return cast(Function, _njit(error_model="numpy", _nrt=False, forceinline=True)(function))
 
 
 @cache
 def _processor() -> str:
-    return f"{binding.get_host_cpu_name()} {binding.get_host_cpu_features().flatten()} {numba.config.CPU_NAME}"
+    return f"{binding.get_host_cpu_name()} {binding.get_host_cpu_features().flatten()} {_config.CPU_NAME}"
 
 
 def _folder_for(function: Callable[..., Any]) -> Path:
@@ -45,12 +48,12 @@ def _folder_for(function: Callable[..., Any]) -> Path:
 
 
 def _cached(function: Function, fastmath: bool | set[str]) -> Function:
-    folder, usual = _folder_for(function), numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(folder)
+    folder, usual = _folder_for(function), _config.CACHE_DIR
+    _config.CACHE_DIR = str(folder)
     try:
-        dispatcher: Any = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=fastmath)(function)
+        dispatcher = _njit(cache=True, nogil=True, error_model="numpy", fastmath=fastmath)(function)
     finally:
-        numba.config.CACHE_DIR = usual
+        _config.CACHE_DIR = usual
     load_or_compile = dispatcher.compile
 
     def compile_once(signature: Any) -> Any:

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from omicsworth.arrays import as_floats
-from omicsworth.cohort import rows, scan
+from omicsworth.cohort import rows, scan, spool
 from omicsworth.cohort.matrix import read_assay
 from omicsworth.cohort.roster import Roster, Sample
 from omicsworth.errors import InputError
@@ -57,6 +57,7 @@ def write_in_a_random_dialect(table, path, rng):
 def test_any_dialect_gives_the_same_arrays(tmp_path, seed, monkeypatch):
     rng = np.random.default_rng(seed)
     monkeypatch.setattr(scan, "BATCH_CHARACTERS", rng.choice([30, 10_000]))
+    monkeypatch.setattr(spool, "HELD_BYTES", rng.choice([100, 10_000]))
     patients, features = [*PATIENTS, *(f"Q-{number}" for number in range(7))], ["A#1", "Bé", "C, d", "E µg", *"FGHIJ"]
     table = pd.DataFrame(rng.normal(0, 500, (10, 9)).round(4), patients, features).mask(rng.random((10, 9)) < 0.1)
     table["F"] = rng.integers(0, 3, 10)
@@ -172,7 +173,10 @@ def test_a_wide_table_is_split_by_ranges_and_patterns(tmp_path):
 
 
 def test_a_maf_has_no_silent_variants_and_unsequenced_patients_are_absent(tmp_path):
-    maf = "Hugo_Symbol\tVariant_Classification\tTumor_Sample_Barcode\nTP53\tMissense_Mutation\t1-A\nTP53\tSilent\tP-2\nTTN\tSilent\t1-A\n"
+    maf = (
+        "Hugo_Symbol\tVariant_Classification\tTumor_Sample_Barcode\nTP53\tMissense_Mutation\t1-A\n"
+        "TP53\tSilent\tP-2\nTTN\tSilent\t1-A\n"
+    )
     expected = {"TP53": {"1-A": 1, "P-2": 0}}
     assert frame(read(tmp_path, "#version 2.4\n" + maf)).to_dict() == expected
     expected["TP53"]["p3"] = 0

@@ -30,9 +30,13 @@ def folder(tmp_path_factory):
     tables["calls"][:] = 0
     predictors = ["AGE", "STAGE", NAMES[0]]
     shared = {
-        "clinical": {"path": "clinical.tsv", "predictors": predictors}, "batch": "SITE",
-        "modalities": {name: {"path": f"{name}.tsv", "kind": kind} for name, kind in (("rna", "expression"), ("calls", "copy_number"))},
-    }  # fmt: skip
+        "clinical": {"path": "clinical.tsv", "predictors": predictors},
+        "batch": "SITE",
+        "modalities": {
+            name: {"path": f"{name}.tsv", "kind": kind}
+            for name, kind in (("rna", "expression"), ("calls", "copy_number"))
+        },
+    }
     tasks = {
         "died": DIED,
         "nothing_selected": DIED | {"modalities": "calls", "exclude_predictors": predictors},
@@ -43,9 +47,16 @@ def folder(tmp_path_factory):
         "later": shared | {"where": {"PART": 1}, "validates": "c", "tasks": {"died": DIED}},
     }
     write_study(
-        folder, tables, cohorts=cohorts, negative_control=1, papers={"ray": True, "polewko": True}, sensitivity={"enabled": True},
-        selection={"curve": [2, 5], "screen": "none", "correlation": 1, "top": 5}, models={"kernel": "lssvm"}, cv={"folds": 2, "repeats": 1, "inner_folds": 2},
-    )  # fmt: skip
+        folder,
+        tables,
+        cohorts=cohorts,
+        negative_control=1,
+        papers={"ray": True, "polewko": True},
+        sensitivity={"enabled": True},
+        selection={"curve": [2, 5], "screen": "none", "correlation": 1, "top": 5},
+        models={"kernel": "lssvm"},
+        cv={"folds": 2, "repeats": 1, "inner_folds": 2},
+    )
     tables["rna"][NAMES] += 3 * (tables["clinical"]["STATUS"] == "dead").to_numpy()[:, None]
     tables["rna"].to_csv(folder / "rna.tsv", sep="\t")
     snakemake(folder)

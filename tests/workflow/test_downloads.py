@@ -29,11 +29,14 @@ def study_archive():
     tables = make_tables()
     samples = "PATIENT_ID\tSAMPLE_ID\n" + "".join(f"{patient}\t{patient}-T\n" for patient in tables["rna"].index)
     files = {
-        "meta_patients.txt": "datatype: PATIENT_ATTRIBUTES\ndata_filename: p.txt", "p.txt": "#a\n#b\n" + tables["clinical"].to_csv(sep="\t"),
-        "meta_samples.txt": "datatype: SAMPLE_ATTRIBUTES\ndata_filename: s.txt", "s.txt": samples,
-        "meta_rna.txt": "stable_id: mrna\ndata_filename: r.txt", "r.txt": tables["rna"].T.add_suffix("-T").to_csv(sep="\t"),
+        "meta_patients.txt": "datatype: PATIENT_ATTRIBUTES\ndata_filename: p.txt",
+        "p.txt": "#a\n#b\n" + tables["clinical"].to_csv(sep="\t"),
+        "meta_samples.txt": "datatype: SAMPLE_ATTRIBUTES\ndata_filename: s.txt",
+        "s.txt": samples,
+        "meta_rna.txt": "stable_id: mrna\ndata_filename: r.txt",
+        "r.txt": tables["rna"].T.add_suffix("-T").to_csv(sep="\t"),
         "unneeded.txt": "x",
-    }  # fmt: skip
+    }
     return tar_of({f"toy/{name}": text for name, text in files.items()})
 
 

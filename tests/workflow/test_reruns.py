@@ -123,7 +123,8 @@ def test_a_truncated_fold_is_named_and_the_command_that_status_prints_repairs_it
 
 def test_the_workflow_works_as_a_module(folder):
     (folder / "Snakefile").write_text(
-        f'configfile: "study.yaml"\nmodule worth:\n    snakefile: "{ROOT / "Snakefile"}"\n    config: config\nuse rule * from worth as worth_*\n'
+        f'configfile: "study.yaml"\nmodule worth:\n    snakefile: "{ROOT / "Snakefile"}"\n    config: config\nuse '
+        "rule * from worth as worth_*\n"
     )
     (folder / FOLD / "scores.h5").unlink()
     command(folder, "snakemake", "--cores", "1", "--", f"{FOLD}/scores.h5")

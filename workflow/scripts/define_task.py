@@ -4,4 +4,4 @@ from omicsworth.study.settings import TaskSettings
 
 inputs, outputs = snakemake.input, snakemake.output
 with running(snakemake, TaskSettings) as job:
-    write_task(job, inputs.clinical, inputs.assays, outputs.task, outputs.shape)
+    write_task(job, inputs.clinical, inputs.indexes, outputs.task, outputs.shape)

@@ -4,4 +4,4 @@ from omicsworth.study.settings import IngestSettings
 
 inputs, outputs = snakemake.input, snakemake.output
 with running(snakemake, IngestSettings) as job:
-    ingest(job, inputs.get("clinical"), outputs[0])
+    ingest(job, inputs.get("clinical"), outputs[0], outputs.get("index"))

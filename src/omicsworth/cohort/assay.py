@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from omicsworth.arrays import MISSING_CALL, Array, FloatMatrix, Mask
+from omicsworth.arrays import MISSING_CALL, Array, FloatMatrix, FloatVector, Mask, column_blocks
 from omicsworth.errors import InputError, suggestion
 from omicsworth.records import Record
 from omicsworth.study.cohorts import ModalitySource
@@ -15,6 +15,18 @@ from omicsworth.study.cohorts import ModalitySource
 _EXCEL_DATE = re.compile(
     r"\d{1,2}-(mar|sep|oct|dec|apr|nov|feb)\w*|(mar|sep|oct|dec)-\d\d|\d{4}-\d\d-\d\d( .*)?", re.IGNORECASE
 )
+
+
+class AssayIndex(Record):
+    """An assay without its values, which is all that defining a task on the submit host reads."""
+
+    file: str
+    patients: tuple[str, ...]
+    features: tuple[str, ...]
+    missing_shares: FloatVector
+    n_bytes: int
+    notes: dict[str, tuple[str, ...]]
+    """The samples and features that were set aside or renamed, by cause."""
 
 
 class Assay(Record):
@@ -27,13 +39,18 @@ class Assay(Record):
     notes: dict[str, tuple[str, ...]]
     """What else was dropped or renamed, by cause."""
 
-    def all_notes(self) -> dict[str, tuple[str, ...]]:
+    def index(self) -> AssayIndex:
         reasons = sorted(set(self.set_aside.values()))
         samples = {
             f"samples set aside as {reason}": tuple(label for label, own in self.set_aside.items() if own == reason)
             for reason in reasons
         }
-        return samples | self.notes
+        missing = np.zeros(len(self.patients))
+        for block in column_blocks(*self.values.shape):
+            own = self.values[:, block]
+            missing += np.count_nonzero(own == MISSING_CALL if own.dtype == np.int8 else np.isnan(own), axis=1)
+        shares = missing / max(len(self.features), 1)
+        return AssayIndex(self.file, self.patients, self.features, shares, self.values.nbytes, samples | self.notes)
 
 
 def compact(values: FloatMatrix) -> Array:

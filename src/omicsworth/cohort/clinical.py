@@ -71,10 +71,11 @@ def _read_file(path: Path, source: ClinicalSource) -> _File:
         id_column = 0 if all(row_names) and not is_row_counter(row_names) else None
     if id_column is None:
         raise InputError(
-            f'{path}: there is no id column "{source.id}". {suggestion(source.id, filter(None, table.names))} Name it with `id`.'
+            f'{path}: there is no id column "{source.id}". {suggestion(source.id, filter(None, table.names))} '
+            "Name it with `id`."
         )
     type_columns = [index for name in TYPE_COLUMNS if (index := find_column(name, table.names)) is not None]
-    file, first_lines = _File(path, table.names, table.mark, {}, {}), {}
+    file, first_lines = _File(path, table.names, table.mark, {}, {}), dict[str, int]()
     for row in table.rows:
         cells = table.fitted(row, pad=True).cells()
         if cells == table.names:

@@ -37,7 +37,7 @@ def _number(text: Array, start: np.uint64, mark: int) -> tuple[np.uint64, float]
     """Where the number ends, and its value, which is NaN if the text is none."""
     sign, start = 1.0 - 2.0 * (text[start] == MINUS), start + np.uint64(text[start] == MINUS)
     at, mantissa = _digits(text, start, 0.0)
-    n_digits, exponent = np.int64(at - start), 0
+    n_digits, exponent = np.int64(at - start), np.int64(0)
     if text[at] == mark:
         start = at + ONE
         at, mantissa = _digits(text, start, mantissa)

@@ -25,7 +25,8 @@ def read_folds(path: Path, patients: Sequence[str], n_folds: int) -> IndexArray:
         patient, repeat, fold = (cells[position] for position in positions)
         if not (repeat.isdecimal() and fold.isdecimal() and int(repeat) >= 1 and 1 <= int(fold) <= n_folds):
             raise InputError(
-                f"{path}, line {row.line}: the repeat must be a whole number from 1, and the fold one from 1 to {n_folds}."
+                f"{path}, line {row.line}: the repeat must be a whole number from 1, and the fold one from 1 to "
+                f"{n_folds}."
             )
         # An export puts an apostrophe before an id that a spreadsheet would take for a formula.
         if repeats.setdefault(int(repeat), {}).setdefault(patient.removeprefix("'"), int(fold) - 1) != int(fold) - 1:

@@ -18,20 +18,23 @@ from omicsworth.cohort.roster import Chosen, Roster, in_patient_order
 from omicsworth.cohort.rows import Row
 from omicsworth.cohort.scan import Scan, scan_rows
 from omicsworth.cohort.sources import Files
+from omicsworth.cohort.spool import Spool
 from omicsworth.errors import InputError, listing
 from omicsworth.study.cohorts import ModalitySource
 
 
 def _positions(scan: Scan, labels: Sequence[str], chosen: Sequence[str], in_rows: bool, path: Path) -> IndexArray:
     """Where each chosen label is. One that appears twice must have the same values both times."""
-    positions, starts = defaultdict(list), np.cumsum([0, *map(len, scan.batches)])
+    positions, starts = defaultdict(list), np.cumsum([0, *scan.batches.lengths])
     for position, label in enumerate(labels):
         positions[label].append(position)
 
     def values_at(position: int) -> Array:
-        batch = starts.searchsorted(position, "right") - 1
+        batch = int(starts.searchsorted(position, "right")) - 1
         parts = (
-            [scan.batches[batch][position - starts[batch]]] if in_rows else [own[:, position] for own in scan.batches]
+            [scan.batches[batch][position - starts[batch]]]
+            if in_rows
+            else [scan.batches[own][:, position].copy() for own in range(len(starts) - 1)]
         )
         return np.concatenate([as_floats(part, np.float32) for part in parts])
 
@@ -44,19 +47,15 @@ def _positions(scan: Scan, labels: Sequence[str], chosen: Sequence[str], in_rows
     return np.array([positions[label][0] for label in chosen])
 
 
-def _assemble(batches: list[Array], samples: IndexArray, features: IndexArray, patients_in_rows: bool) -> Array:
-    """Empties `batches` as it goes, to keep the peak memory down."""
-    dtype = np.result_type(*{batch.dtype for batch in batches})
-    values = np.empty((len(samples), len(features)), dtype, order="F")
+def _assemble(batches: Spool, samples: IndexArray, features: IndexArray, patients_in_rows: bool) -> Array:
+    values = np.empty((len(samples), len(features)), batches.dtype, order="F")
     rows, columns, target = (samples, features, values) if patients_in_rows else (features, samples, values.T)
-    destination = np.full(sum(map(len, batches)), -1)
+    destination = np.full(sum(batches.lengths), -1)
     destination[rows] = np.arange(len(rows))
-    end = len(destination)
-    while batches:
-        batch = batches.pop()
-        own, end = destination[end - len(batch) : end], end - len(batch)
-        part = (batch if own.min() >= 0 else batch[own >= 0]).take(columns, axis=1)
-        target[own[own >= 0]] = part if part.dtype == dtype else as_floats(part, np.float32)
+    for index, own in enumerate(np.split(destination, np.cumsum(batches.lengths)[:-1])):
+        part = (batches[index] if own.min() >= 0 else batches[index][own >= 0]).take(columns, axis=1)
+        target[own[own >= 0]] = part if part.dtype == values.dtype else as_floats(part, np.float32)
+    batches.close()
     return values
 
 
@@ -171,7 +170,8 @@ def _choose_features(
     for index, place in scan.first_text.items():
         if numeric[index] and wanted[index]:
             raise InputError(
-                f'{path}, {place} is not a number. Correct it, leave it empty, or list "{names[index]}" in `exclude_columns`.'
+                f'{path}, {place} is not a number. Correct it, leave it empty, or list "{names[index]}" in '
+                "`exclude_columns`."
             )
     described = [
         index

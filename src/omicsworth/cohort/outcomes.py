@@ -24,7 +24,7 @@ class Flow:
 
     def drop(self, dropped: Mask, reason: str) -> None:
         if (newly := dropped & self.remaining).any():
-            self.left_out[reason] = tuple(self.patients[index] for index in np.flatnonzero(newly))
+            self.left_out[reason] = tuple(self.patients[index] for index in np.flatnonzero(newly).tolist())
             self.remaining &= ~newly
 
 

@@ -55,7 +55,7 @@ def _natural_order(level: str) -> list[str]:
 def define_predictor(
     name: str, column: Column, declared: str | list[str] | None, fill: str | None, rows: Mask
 ) -> Predictor:
-    """`rows` are the task's patients. Only the column's form is judged here; what is learned is learned in the folds."""
+    """`rows` are the task's patients. Only the column's form is judged here; all learning is in the folds."""
     column = _filled(column, fill)
     values = column.values()
     if isinstance(declared, list):

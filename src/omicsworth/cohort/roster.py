@@ -10,8 +10,11 @@ from omicsworth.errors import InputError, listing
 
 _BARCODE = re.compile(r"(tcga[-._]\w\w[-._]\w{4})[-._](\d\d)[a-z]?([-._].*)?", re.IGNORECASE)
 _TYPE_WORDS = {
-    "model": "cell line|cellline|xenograft|organoid", "normal": "normal|benign", "metastasis": "metasta", "recurrence": "recurr",
-}  # fmt: skip
+    "model": "cell line|cellline|xenograft|organoid",
+    "normal": "normal|benign",
+    "metastasis": "metasta",
+    "recurrence": "recurr",
+}
 _TYPE_CODES = {
     1: "primary",
     3: "primary",

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from omicsworth.arrays import Array, FloatMatrix, IndexArray, Mask
+from omicsworth.arrays import FloatMatrix, IndexArray, Mask
 from omicsworth.cohort.assay import compact
 from omicsworth.cohort.cells import parse_numbers
 from omicsworth.cohort.digits import convert
@@ -15,6 +15,7 @@ from omicsworth.cohort.header import Table
 from omicsworth.cohort.layout import entrez_column
 from omicsworth.cohort.limits import MOST_FEATURES, MOST_PATIENTS, refuse_above
 from omicsworth.cohort.rows import Row
+from omicsworth.cohort.spool import Spool
 
 BATCH_CHARACTERS = 1_000_000
 WILD_TYPE = ("wt", "wild type", "wildtype", "wild-type", "false", "no", "none")
@@ -26,7 +27,7 @@ class Scan:
 
     labels: list[str] = field(default_factory=list)
     annotations: list[str] = field(default_factory=list)
-    batches: list[Array] = field(default_factory=list)
+    batches: Spool = field(default_factory=Spool)
     with_numbers: list[Mask] = field(default_factory=list)
     first_text: dict[int, str] = field(default_factory=dict)
 
@@ -68,7 +69,7 @@ def scan_rows(table: Table, label_column: int, columns: IndexArray, patients_in_
             if feature not in scan.first_text:
                 row, column = batch[rows[first]], columns[slots[first]]
                 scan.first_text[int(feature)] = f'line {row.line}, column {table.names[column]}: "{row.cell(column)}"'
-        numeric = ~np.isnan(values).all(axis=0 if patients_in_rows else 1)
+        numeric = ~np.asarray(np.isnan(values).all(axis=0 if patients_in_rows else 1))
         scan.with_numbers.append(
             numeric | scan.with_numbers.pop() if patients_in_rows and scan.with_numbers else numeric
         )

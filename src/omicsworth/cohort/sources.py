@@ -44,7 +44,8 @@ def file_hash(path: Path) -> str:
 def verify(found: str, expected: str | None, name: str) -> None:
     if expected and found != expected.lower():
         raise InputError(
-            f"{name} has the checksum {found}, but the study file expects {expected}. The source has changed or the copy is damaged."
+            f"{name} has the checksum {found}, but the study file expects {expected}. The source has changed or "
+            "the copy is damaged."
         )
 
 

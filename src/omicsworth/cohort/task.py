@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from omicsworth.arrays import FloatMatrix, FloatVector, IndexArray, Labels, Mask, as_floats, column_blocks
-from omicsworth.cohort.assay import Assay
+from omicsworth.arrays import FloatMatrix, IndexArray, Labels, Mask
+from omicsworth.cohort.assay import AssayIndex
 from omicsworth.cohort.audit import LEVEL, association_p, audit
 from omicsworth.cohort.clinical import ClinicalTable
 from omicsworth.cohort.fold_table import read_folds
@@ -19,15 +19,7 @@ from omicsworth.outcome import most_folds, splits_of
 from omicsworth.study.settings import TaskSettings
 
 
-def _missing_shares(assay: Assay, rows: IndexArray) -> FloatVector:
-    counts = sum(
-        np.isnan(as_floats(assay.values[:, block], np.float32)).sum(axis=1)
-        for block in column_blocks(*assay.values.shape)
-    )
-    return (np.zeros(len(assay.patients)) + counts)[rows] / max(len(assay.features), 1)
-
-
-def _refuse_outcome_features(settings: TaskSettings, name: str, assay: Assay) -> None:
+def _refuse_outcome_features(settings: TaskSettings, name: str, assay: AssayIndex) -> None:
     outcome = {plain_name(column) for column in (settings.task.column, settings.task.time) if column}
     initials = {own[:1] for own in outcome}
     if found := [
@@ -65,7 +57,8 @@ def _imported_folds(
             np.ptp(labels[held]) == 0 or most_folds(labels[train], groups[train]) < 2 for train, held in splits
         ):
             raise InputError(
-                f"{place}: each of the {settings.folds} folds needs both classes, and the other folds two patients of each."
+                f"{place}: each of the {settings.folds} folds needs both classes, and the other folds two "
+                "patients of each."
             )
         if len(np.unique(np.column_stack([groups, own]), axis=0)) > len(np.unique(groups)):
             raise InputError(f'{place}: a group of "{settings.task.group}" is split between folds.')
@@ -89,14 +82,15 @@ def _encode_predictors(
     return predictors, np.array(columns).reshape(len(columns), len(rows)).T
 
 
-def define_task(settings: TaskSettings, table: ClinicalTable, assays: Mapping[str, Assay]) -> TaskData:
+def define_task(settings: TaskSettings, table: ClinicalTable, assays: Mapping[str, AssayIndex]) -> TaskData:
     task, flow, problems, warnings = settings.task, Flow(table.patients), Problems(), []
     everyone = np.array(table.patients)
     flow.drop(np.isin(everyone, table.without_sample), f"no {' or '.join(table.sample_types)} sample")
     for name, matcher in settings.filters:
         with problems.collect():
             flow.drop(~matches(table.column(name), matcher), f"{name} does not match `where`")
-    labels, batches, families = np.zeros(len(everyone), np.int8), [""] * len(everyone), [""] * len(everyone)
+    labels: Labels = np.zeros(len(everyone), np.int8)
+    batches, families = [""] * len(everyone), [""] * len(everyone)
     with problems.collect():
         labels = label_patients(table, task, settings.name, flow)
     with problems.collect():
@@ -113,12 +107,13 @@ def define_task(settings: TaskSettings, table: ClinicalTable, assays: Mapping[st
         flow.drop(~measured[name], f"no {name} data")
         if (p_value := association_p(measured[name][labelled], labels[labelled]) if labelled.any() else 1) < LEVEL:
             warnings.append(
-                f"Who has {name} data is tied to the outcome (p = {p_value:.1g}), so the analysed patients are not typical."
+                f"Who has {name} data is tied to the outcome (p = {p_value:.1g}), so the analysed patients are "
+                "not typical."
             )
     predictors, clinical = _encode_predictors(settings, table, flow.remaining, problems)
     problems.raise_any()
     if settings.drop_incomplete:
-        flow.drop(np.isnan(clinical).any(axis=1), "a predictor is missing")
+        flow.drop(np.isnan(clinical).sum(axis=1) > 0, "a predictor is missing")
     kept = np.flatnonzero(flow.remaining)
     patients, labels, clinical = tuple(everyone[kept].tolist()), labels[kept], clinical[kept]
     # A patient without a group is a group of one.
@@ -126,10 +121,12 @@ def define_task(settings: TaskSettings, table: ClinicalTable, assays: Mapping[st
         [f"group {families[row]}" if families[row] else f"patient {row:06}" for row in kept], return_inverse=True
     )[1]
     _refuse_small_classes(settings, labels, groups)
-    rows = {name: np.flatnonzero(np.isin(np.array(assay.patients), patients)) for name, assay in assays.items()}
+    rows: dict[str, IndexArray] = {
+        name: np.flatnonzero(np.isin(np.array(assay.patients), patients)) for name, assay in assays.items()
+    }
     kept_batches = tuple(batches[row] for row in kept)
     if settings.shuffle_seed is None:
-        shares = {name: _missing_shares(assay, rows[name]) for name, assay in assays.items()}
+        shares = {name: assay.missing_shares[rows[name]] for name, assay in assays.items()}
         warnings += audit(labels, predictors, clinical, kept_batches, shares)
     else:
         labels, warnings = np.random.default_rng(settings.shuffle_seed).permutation(labels), []
@@ -144,5 +141,5 @@ def define_task(settings: TaskSettings, table: ClinicalTable, assays: Mapping[st
         patients, labels, groups, kept_batches, tuple(predictors), clinical, rows,
         _imported_folds(settings, patients, labels, groups), flow.left_out, overlap,
         {name: len(assay.features) for name, assay in assays.items()},
-        {name: assay.all_notes() for name, assay in assays.items()}, tuple(warnings),
+        {name: assay.notes for name, assay in assays.items()}, tuple(warnings),
     )  # fmt: skip

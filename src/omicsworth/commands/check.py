@@ -52,18 +52,27 @@ def _predictor_lines(task: TaskData) -> Iterator[str]:
 def _assay_lines(plan: TaskPlan, task: TaskData, assays: Mapping[str, Assay]) -> Iterator[str]:
     for name, assay in assays.items():
         measured, lost = task.overlap[name]
-        yield f"{name}: {len(assay.features):,} features; {measured:,} labelled patients have it, and it alone costs {lost:,}"
+        yield (
+            f"{name}: {len(assay.features):,} features; {measured:,} labelled patients have it, and it alone "
+            f"costs {lost:,}"
+        )
         found, recipe = survey(assay.values, task.rows[name]), Recipe(**dict(plan.settings("normalize").recipes[name]))
         try:
             steps = recipe.steps(found.scale)
         except InputError as problem:
             raise InputError(f'Modality "{name}" of cohort "{plan.cohort_name}": {problem}') from None
         used = {
-            f"impute {found.n_missing:,} values by the {'median' if steps.median else 'mean'}": found.n_missing, "log2(x + 1)": steps.log,
-            "intensity filter": steps.filter, "clip outliers": recipe.clip and found.scale != "calls", "ComBat": steps.combat, "rescale": True,
-        }  # fmt: skip
+            f"impute {found.n_missing:,} values by the {'median' if steps.median else 'mean'}": found.n_missing,
+            "log2(x + 1)": steps.log,
+            "intensity filter": steps.filter,
+            "clip outliers": recipe.clip and found.scale != "calls",
+            "ComBat": steps.combat,
+            "rescale": True,
+        }
         yield f"  {SCALES[found.scale]}: {', '.join(step for step, is_used in used.items() if is_used)}"
-        yield from (f"  {len(items):,} {cause}: {listing(items, 2)}" for cause, items in assay.all_notes().items())
+        yield from (
+            f"  {len(items):,} {cause}: {listing(items, 2)}" for cause, items in task.reading_notes[name].items()
+        )
 
 
 def _describe(plan: TaskPlan, task: TaskData, assays: Mapping[str, Assay]) -> str:
@@ -72,10 +81,14 @@ def _describe(plan: TaskPlan, task: TaskData, assays: Mapping[str, Assay]) -> st
     flow += [f"{-len(patients):>6,} {reason}" for reason, patients in task.left_out.items()]
     flow.append(f"{len(task.labels):>6,} analysed: {cases:,} positive, {controls:,} negative")
     parts = {
-        "Patients": flow, "Predictors": list(_predictor_lines(task)), "Assays": list(_assay_lines(plan, task, assays)),
-        "Precision": [f"An AUC near 0.75 will have a 95% interval of about ±{expected_half_width(task.labels, task.groups):.2f}."],
+        "Patients": flow,
+        "Predictors": list(_predictor_lines(task)),
+        "Assays": list(_assay_lines(plan, task, assays)),
+        "Precision": [
+            f"An AUC near 0.75 will have a 95% interval of about ±{expected_half_width(task.labels, task.groups):.2f}."
+        ],
         "Warnings": list(task.warnings),
-    }  # fmt: skip
+    }
     lines = [f"{plan.cohort_name} / {plan.name}: {outcome_in_words(plan.task)}"]
     return "\n".join(
         lines
@@ -89,19 +102,24 @@ def _check_cohort(plan: Plan, cohort: str, shapes: costs.Shapes, problems: Probl
         clinical = tables.get(CLINICAL)
         with problems.collect():
             if source.download and not source.download.path.exists():
-                yield f"{cohort} / {source.name} is not checked: {source.download.url} has not been downloaded. Add --download."
+                yield (
+                    f"{cohort} / {source.name} is not checked: {source.download.url} has not been downloaded. Add "
+                    "--download."
+                )
             elif (settings := source.settings) and (source.name == CLINICAL or clinical):
                 tables[source.name] = read_source(
                     settings, clinical if isinstance(clinical, ClinicalTable) else None, None
                 )[0]
     if not isinstance(clinical := tables.get(CLINICAL), ClinicalTable):
         return
+    indexes = {name: own.index() for name, own in tables.items() if isinstance(own, Assay)}
     for task in (own for own in plan.tasks.values() if own.cohort_name == cohort and not own.control_of):
         assays = {name: own for name in task.assays if isinstance(own := tables.get(name), Assay)}
+        own_indexes = {name: indexes[name] for name in assays}
         with problems.collect():
-            data = define_task(task.settings("define_task"), clinical, assays)
+            data = define_task(task.settings("define_task"), clinical, own_indexes)
             if len(assays) == len(task.assays):
-                shapes.measured[cohort, task.name] = shape_of(data, assays)
+                shapes.measured[cohort, task.name] = shape_of(data, own_indexes)
                 yield _describe(task, data, assays)
 
 

@@ -16,5 +16,6 @@ def init(folder: Path) -> None:
     write_demo(folder)
     write_text(study, DEMO_STUDY.read_text(encoding="utf-8").replace("output: results-demo", "output: results"))
     print(
-        f"Wrote {study} and synthetic data. Next:\n  cd {shlex.quote(str(folder))}\n  omicsworth check study.yaml\n  omicsworth run study.yaml"
+        f"Wrote {study} and synthetic data. Next:\n  cd {shlex.quote(str(folder))}\n  omicsworth check "
+        "study.yaml\n  omicsworth run study.yaml"
     )

@@ -21,11 +21,14 @@ def snakemake_command(study: Path, options: list[str]) -> list[str]:
         if any(word.startswith(("--cores", "-c", "--jobs", "-j", "--profile")) for word in words)
         else ["--cores", "all"]
     )
-    # --configfile takes every word up to the next option, so one of ours follows it.
+    # Progress lines instead of a page per job, unless the user chooses.
+    quiet = [] if any(word.startswith(("--quiet", "-q", "--verbose")) for word in words) else ["--quiet", "rules"]
+    # --quiet and --configfile take every word up to the next option, so one of ours follows each.
     return [
         sys.executable,
         "-m",
         "snakemake",
+        *quiet,
         "--configfile",
         str(study),
         "--snakefile",

@@ -88,9 +88,10 @@ class _Inspector:
     def shared(self, task: TaskPlan) -> list[Finding]:
         """The files that all of a task's folds need."""
         cohort, layout = task.cohort_name, self._layout
+        names = ["clinical", *task.assays, *(f"{name}.index" for name in task.assays)]
         found = [
-            self.file(layout.data(cohort, name), layout.log(f"ingest/{cohort}/{name}"))
-            for name in ("clinical", *task.assays)
+            self.file(layout.data(cohort, name), layout.log(f"ingest/{cohort}/{name.partition('.')[0]}"))
+            for name in names
         ]
         return [*found, self.file(*(layout.task(cohort, task.name, name) for name in ("task.h5", "define_task.log")))]
 
@@ -150,10 +151,11 @@ def status(study: Path) -> int:
         print(f"  rerun: {_rerun_command(study, own, target)}")
     if len(problems) > MOST_DETAILS:
         print(f"\nAnd {len(problems) - MOST_DETAILS} more.")
+    resume = shlex.join(["omicsworth", "run", str(study), "--rerun-incomplete"])
     finished = page.exists() and tables.state == "done" and not problems
     print(
         f"\nThe report is {page}"
         if finished
-        else f"\nTo finish the study: {shlex.join(['omicsworth', 'run', str(study), '--rerun-incomplete'])} (on a cluster, add --profile slurm)"
+        else f"\nTo finish the study: {resume} (on a cluster, add --profile slurm)"
     )
     return int(bool(problems))

@@ -92,7 +92,7 @@ class Prediction(Record):
 
 
 def variables_of(model: Model, training: Training, inputs: Mapping[str, Prediction]) -> dict[str, Array]:
-    variables = {}
+    variables: dict[str, Array] = {}
     for name, columns in model.columns.items():
         variable = training.matrices[name].variable
         variables[name] = np.packbits(np.bincount(variable[columns], minlength=variable[-1] + 1) > 0)

@@ -64,7 +64,7 @@ def fit_outer(search: Search, design: Design, labels: Labels, setting: int) -> F
 def tune(
     searches: Sequence[Search], matrices: Sequence[Matrix], subsets: Sequence[Subsets], training: Training
 ) -> list[Tuned]:
-    """`matrices` and `subsets` have one entry for each of `Training.row_sets`. The searches share their Gram matrices."""
+    """`matrices` and `subsets` have one entry for each of `Training.row_sets`. Searches share Gram matrices."""
     labels, splits = training.labels, training.splits
 
     def try_fold(fold: int) -> list[list[Trial]]:

@@ -11,7 +11,7 @@ from omicsworth.errors import InputError
 from omicsworth.normalization.clinical import ClinicalTransform, fit_clinical
 from omicsworth.normalization.matrix import Matrix
 from omicsworth.normalization.omics import FATES, OmicsTransform, Recipe, fit_omics
-from omicsworth.outcome import assign_folds, most_folds, splits_of
+from omicsworth.outcome import Split, assign_folds, most_folds, splits_of
 from omicsworth.records import Record
 from omicsworth.seeds import derive_seed
 from omicsworth.selection.subsets import Subsets
@@ -71,13 +71,15 @@ def _draw_folds(task: TaskData, settings: NormalizeSettings, repeat: int) -> Ind
     if task.imported_folds is not None:
         if repeat > len(task.imported_folds):
             raise InputError(
-                f'The folds of task "{settings.name}" have {len(task.imported_folds)} repeats. Set `cv: {{repeats: {len(task.imported_folds)}}}`.'
+                f'The folds of task "{settings.name}" have {len(task.imported_folds)} repeats. Set `cv: '
+                f"{{repeats: {len(task.imported_folds)}}}`."
             )
         return task.imported_folds[repeat - 1]
     folds = assign_folds(task.labels, task.groups, settings.folds, derive_seed(settings.seed, "folds", repeat))
     if any(most_folds(task.labels[train], task.groups[train]) < 2 for train, _ in splits_of(folds)):
         raise InputError(
-            f'Task "{settings.name}" has too few groups with each class for inner folds. Use more `folds`, or no `group`.'
+            f'Task "{settings.name}" has too few groups with each class for inner folds. Use more `folds`, or no '
+            "`group`."
         )
     return folds
 
@@ -98,7 +100,7 @@ def normalize_repeat(
     task: TaskData, stored: Mapping[str, Array], settings: NormalizeSettings, repeat: str
 ) -> RepeatNormalization:
     everyone = np.arange(len(task.labels))
-    splits = {FINAL: (everyone, everyone[:0])}
+    splits = {FINAL: Split(everyone, everyone[:0])}
     if repeat != FINAL:
         number = int(repeat[1:])
         splits = {

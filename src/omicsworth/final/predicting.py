@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ from omicsworth.study.cohorts import ClinicalSource, ModalitySource
 from omicsworth.study.fields import CLINICAL
 from omicsworth.study.naming import model_in_words, split_key
 
-Table = str | PathLike[str] | pd.DataFrame
+Table: TypeAlias = str | PathLike[str] | pd.DataFrame
 ANY_TUMOUR = ["primary", "recurrence", "metastasis"]
 
 
@@ -41,7 +42,8 @@ class SavedModel:
         about, (model, modalities) = self.record.about, split_key(self.record.key)
         needs = ", ".join(f"{name} ({len(features)} features)" for name, features in self.inputs.items()) or "nothing"
         lines = [
-            f"Predicts {about.outcome}. Fitted on {about.n_patients} patients of {about.cohort} by omicsworth {about.version}.",
+            f"Predicts {about.outcome}. Fitted on {about.n_patients} patients of {about.cohort} by omicsworth "
+            f"{about.version}.",
             f"Model: {model_in_words(model)}, given {modalities}. It needs {needs}.",
             "Cross-validated AUC {auc:.3f} (95% interval {auc_low:.3f} to {auc_high:.3f}).".format(**self.performance),
         ]

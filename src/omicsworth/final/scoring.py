@@ -28,7 +28,8 @@ class Scored(NamedTuple):
 def _note_absent(absent: list[str], n_needed: int, file: str, notes: list[str]) -> None:
     if len(absent) > MOST_ABSENT * n_needed:
         raise InputError(
-            f"{file} lacks {len(absent)} of the model's {n_needed} features, and at most {MOST_ABSENT:.0%} may be absent: {listing(absent)}."
+            f"{file} lacks {len(absent)} of the model's {n_needed} features, and at most {MOST_ABSENT:.0%} may be "
+            f"absent: {listing(absent)}."
         )
     if absent:
         notes.append(

@@ -5,25 +5,24 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from omicsworth.atomic import write_text
-from omicsworth.cohort.assay import Assay
+from omicsworth.cohort.assay import AssayIndex
 from omicsworth.cohort.clinical import ClinicalTable
 from omicsworth.cohort.task import define_task
 from omicsworth.cohort.task_data import TaskData
-from omicsworth.jobs.fold_files import read_assays
 from omicsworth.jobs.running import Job
 from omicsworth.study.costs import Shape
 from omicsworth.study.fields import CLINICAL
 from omicsworth.study.settings import TaskSettings
 
 
-def shape_of(task: TaskData, assays: Mapping[str, Assay]) -> Shape:
+def shape_of(task: TaskData, assays: Mapping[str, AssayIndex]) -> Shape:
     clinical = {CLINICAL: sum(max(len(own.levels), 2) for own in task.predictors)} if task.predictors else {}
-    stored_mb = sum(assay.values.nbytes for assay in assays.values()) / 1e6
+    stored_mb = sum(assay.n_bytes for assay in assays.values()) / 1e6
     return Shape(len(task.patients), clinical | task.n_features, stored_mb, len(set(task.batches) - {""}), True)
 
 
-def write_task(job: Job[TaskSettings], clinical: str, assay_files: Sequence[str], output: str, shape: str) -> None:
-    assays = read_assays(job, assay_files)
+def write_task(job: Job[TaskSettings], clinical: str, indexes: Sequence[str], output: str, shape: str) -> None:
+    assays = {Path(path).name.partition(".")[0]: job.read(path, AssayIndex) for path in indexes}
     task = define_task(job.settings, job.read(clinical, ClinicalTable), assays)
     write_text(Path(shape), json.dumps(shape_of(task, assays)._asdict()))
     job.write(output, task)

@@ -29,9 +29,11 @@ def read_source(
         return replace(assay, file=files.shown(files.tables[0])), hashes
 
 
-def ingest(job: Job[IngestSettings], clinical: str | None, output: str) -> None:
+def ingest(job: Job[IngestSettings], clinical: str | None, output: str, index: str | None) -> None:
     table, hashes = read_source(
         job.settings, job.read(clinical, ClinicalTable) if clinical else None, Path(output).parent
     )
     job.lineage |= {f"{INPUT_HASH}{job.settings.scope}/{name}": digest for name, digest in hashes.items()}
+    if index and isinstance(table, Assay):
+        job.write(index, table.index())
     job.write(output, table)

@@ -55,7 +55,8 @@ def logged(snakemake: Any) -> Iterator[None]:
     started = time.monotonic()
     with Path(snakemake.log[0]).open("w", buffering=1, encoding="utf-8") as log:
         print(
-            f"started on {socket.gethostname()} as process {os.getpid()}, SLURM job {os.environ.get('SLURM_JOB_ID', 'none')}",
+            f"started on {socket.gethostname()} as process {os.getpid()}, SLURM job "
+            f"{os.environ.get('SLURM_JOB_ID', 'none')}",
             file=log,
         )
         try:
@@ -69,7 +70,8 @@ def logged(snakemake: Any) -> Iterator[None]:
             raise
         usage = resource.getrusage(resource.RUSAGE_SELF)
         print(
-            f"finished in {time.monotonic() - started:.1f} s, with {time.process_time():.1f} CPU s and {usage.ru_maxrss // 1024} MB",
+            f"finished in {time.monotonic() - started:.1f} s, with {time.process_time():.1f} CPU s and "
+            f"{usage.ru_maxrss // 1024} MB",
             file=log,
         )
 
@@ -83,6 +85,7 @@ def running(snakemake: Any, kind: type[Own]) -> Iterator[Job[Own]]:
         settings = kind.model_validate_json(path.read_text(encoding="utf-8"))
         if settings.file_name != path.name:
             raise InputError(
-                "The study changed: omicsworth's code or this job's settings are not those that it was planned with. Start the workflow again."
+                "The study changed: omicsworth's code or this job's settings are not those that it was planned "
+                "with. Start the workflow again."
             )
         yield Job(settings)

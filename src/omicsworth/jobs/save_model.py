@@ -48,10 +48,18 @@ def _facts(
         for name, assay in assays.items()
     }
     return FinalFacts(
-        model.key, model.choice, {name: len(own.features) for name, own in model.assays.items()},
-        tuple(model.predictors[index].name for index in model.used_predictors), model.holds_patient_rows,
-        {name: _batch_views(task, normalization, name, assay) for name, assay in assays.items() if len(set(task.batches)) > 1}, dropped,
-    )  # fmt: skip
+        model.key,
+        model.choice,
+        {name: len(own.features) for name, own in model.assays.items()},
+        tuple(model.predictors[index].name for index in model.used_predictors),
+        model.holds_patient_rows,
+        {
+            name: _batch_views(task, normalization, name, assay)
+            for name, assay in assays.items()
+            if len(set(task.batches)) > 1
+        },
+        dropped,
+    )
 
 
 def save_model(

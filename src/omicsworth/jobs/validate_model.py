@@ -25,7 +25,8 @@ def _shared_patients(settings: ValidateSettings, task: TaskData, headline: Headl
     # Separate cohorts often both count their patients from 1.
     if settings.same_source or not all(patient.isdecimal() for patient in task.patients):
         raise InputError(
-            f"{fact}, which the models were fitted on. Separate them with `where`, or rename them if they are other people."
+            f"{fact}, which the models were fitted on. Separate them with `where`, or rename them if they are "
+            "other people."
         )
     return [f"{fact}. If they are the same people, this is no external validation."]
 
@@ -53,8 +54,14 @@ def validate_model(
     notes += [f"{np.sum(~known)} patients had too many missing values to be scored."] * (not known.all())
     calibrations = {key: headline.models[key].calibration for key in scores}
     validation = Validation(
-        settings.cohort, settings.name, settings.developed_on, task.labels[known], task.groups[known], {key: own[known] for key, own in scores.items()},
+        settings.cohort,
+        settings.name,
+        settings.developed_on,
+        task.labels[known],
+        task.groups[known],
+        {key: own[known] for key, own in scores.items()},
         {key: own.probability(scores[key][known]) for key, own in calibrations.items()},
-        {key: own.cutoff for key, own in calibrations.items()}, tuple(dict.fromkeys(notes)),
-    )  # fmt: skip
+        {key: own.cutoff for key, own in calibrations.items()},
+        tuple(dict.fromkeys(notes)),
+    )
     job.write(output, validation)

@@ -81,10 +81,11 @@ class HingeProblem:
 
     def solve(self, cost: float, start: FloatVector | None = None) -> tuple[FloatVector, float]:
         """`start` must sum to 0 and lie within the bounds."""
-        coefficients, slopes = np.zeros(len(self.targets)), self.targets.copy()
+        coefficients: FloatVector = np.zeros(len(self.targets))
+        slopes = self.targets.copy()
         if start is not None and start.any():
             fitted = self.gram @ start
-            stretch = min(self.targets @ start / max(start @ fitted, 1e-300), cost / np.abs(start).max())
+            stretch = min(float(self.targets @ start) / max(float(start @ fitted), 1e-300), cost / np.abs(start).max())
             coefficients, slopes = stretch * start, slopes - stretch * fitted
             coefficients = np.where(np.abs(coefficients) > cost * (1 - 1e-12), cost * self.targets, coefficients)
         bounds = np.minimum(cost * self.targets, 0), np.maximum(cost * self.targets, 0)

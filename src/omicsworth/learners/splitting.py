@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omicsworth.arrays import Array
+from omicsworth.arrays import Array, Integer
 from omicsworth.instructions import LANES, lowest_bit, sum_weights_not_above
 from omicsworth.kernels import kernel, step
 
@@ -37,7 +37,7 @@ class Workspace(NamedTuple):
 
 
 @kernel
-def make_workspace(n_rows: int, n_columns: int, top_rank: int) -> Workspace:
+def make_workspace(n_rows: int, n_columns: int, top_rank: Integer) -> Workspace:
     room = n_rows + BATCH + 2 * LANES
     gains = np.zeros(room, np.float64)
     return Workspace(
@@ -63,7 +63,7 @@ def random_below(state: Array, limit: int) -> int:
 
 
 @step
-def _candidates_by_pairs(ranks: Array, rows: Array, weights: Array, work: Workspace, filled: int) -> int:
+def _candidates_by_pairs(ranks: Array, rows: Array, weights: Array, work: Workspace, filled: int) -> Integer:
     """One candidate per row, in the rows' order."""
     for position in range(len(rows)):
         work.keys[position] = ranks[rows[position]]
@@ -73,7 +73,9 @@ def _candidates_by_pairs(ranks: Array, rows: Array, weights: Array, work: Worksp
 
 
 @step
-def _candidates_by_rank(ranks: Array, top_rank: int, rows: Array, weights: Array, work: Workspace, filled: int) -> int:
+def _candidates_by_rank(
+    ranks: Array, top_rank: Integer, rows: Array, weights: Array, work: Workspace, filled: int
+) -> Integer:
     """One candidate per distinct value, in rising order."""
     at_rank, left, at = work.weight_at_rank, np.uint32(0), np.uint64(filled)
     if top_rank < 2 * len(rows):
@@ -126,7 +128,7 @@ def _score_candidates(work: Workspace, filled: int, size: float, positives: floa
 @step
 def best_split(
     ranks: Array, top_ranks: Array, rows: Array, weights: Array, total: int, mtry: int, work: Workspace
-) -> tuple[int, int]:
+) -> tuple[Integer, int]:
     """The best of `mtry` random columns and the weight that its split sends left; the weight is 0 if none splits."""
     size, positives = float(total & 0xFFFF), float(total >> 16)
     perfect_gain = positives * (size - positives) * (1 - 1e-12)

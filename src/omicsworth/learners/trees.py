@@ -6,7 +6,7 @@ A tree is three arrays over its nodes. A row at a node moves to `child[node]` if
 
 import numpy as np
 
-from omicsworth.arrays import Array
+from omicsworth.arrays import Array, Integer
 from omicsworth.kernels import kernel, step
 from omicsworth.learners.splitting import Workspace, best_split, highest_left_rank, make_workspace, random_below
 
@@ -20,7 +20,7 @@ def draw_sample(state: Array, counts: Array) -> None:
 
 
 @step
-def _partition(ranks: Array, rows: Array, weights: Array, limit: int, spare: Array) -> tuple[int, int, int]:
+def _partition(ranks: Array, rows: Array, weights: Array, limit: int, spare: Array) -> tuple[Integer, int, int]:
     """Move the rows ranked up to `limit` to the front. Returns their number and the rows on either side of the gap."""
     n_left, n_right, below, above = np.uint64(0), np.uint64(0), 0, 1 << 32
     for position in range(len(rows)):

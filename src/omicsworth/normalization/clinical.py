@@ -43,7 +43,8 @@ class ClinicalTransform(Record):
 
     def apply(self, stored: Array, rows: IndexArray, batches: Sequence[str] = ()) -> ClinicalMatrix:
         values = stored[rows].astype(np.float64)
-        coded, expanded, variable = np.zeros(values.shape), [np.empty((len(rows), 0))], []
+        coded, variable = np.zeros(values.shape), []
+        expanded: list[FloatMatrix] = [np.empty((len(rows), 0))]
         for index, transform in enumerate(self.variables):
             if transform:
                 coded[:, index] = transform.code(values[:, index])

@@ -26,7 +26,10 @@ def _auc(row: Any) -> str:
 
 
 def _difference(row: Any) -> str:
-    return f"{signed(row.delta_auc)} AUC (95% interval {signed(row.low)} to {signed(row.high)}; adjusted p {p_in_words(row.p_adjusted)})"
+    return (
+        f"{signed(row.delta_auc)} AUC (95% interval {signed(row.low)} to {signed(row.high)}; adjusted p "
+        f"{p_in_words(row.p_adjusted)})"
+    )
 
 
 def _assays(task: TaskView) -> Iterator[Sentence]:
@@ -79,7 +82,8 @@ def _smallest(task: TaskView) -> Iterator[Sentence]:
         ):
             yield Sentence(
                 f"{subject} reaches {_auc(row)}, against {full.auc:.3f} for the full model. It needs a median of "
-                f"{size.median_features:,.0f} features, from {modalities_in_words(size.usually_needs)} in {size.share_of_folds:.0%} of the folds."
+                f"{size.median_features:,.0f} features, from {modalities_in_words(size.usually_needs)} in "
+                f"{size.share_of_folds:.0%} of the folds."
             )
 
 
@@ -88,7 +92,8 @@ def _controls(task: TaskView) -> Iterator[Sentence]:
     claims = task.controls("verdicts")["verdict"].isin(["helps", "better", "worse"])
     if len(aucs):
         yield Sentence(
-            f"On shuffled labels the full model averages an AUC of {aucs.mean():.3f} over {len(aucs)} shuffle{'s' * (len(aucs) > 1)}, "
+            f"On shuffled labels the full model averages an AUC of {aucs.mean():.3f} over {len(aucs)} "
+            f"shuffle{'s' * (len(aucs) > 1)}, "
             f"where 0.5 is expected. {claims.sum()} of their {len(claims)} verdicts claim a difference."
         )
     else:

@@ -57,7 +57,8 @@ class _Writer:
     def design(self) -> str:
         cv, groups = self.protocol.cv, [task.group for task in self.settings.tasks if task.group]
         text = (
-            f"Models were compared on the patients with a known outcome and every modality, in {cv.repeats} repeat{'s' * (cv.repeats > 1)} "
+            f"Models were compared on the patients with a known outcome and every modality, in {cv.repeats} "
+            f"repeat{'s' * (cv.repeats > 1)} "
             f"of stratified {cv.folds}-fold cross-validation with up to {cv.inner_folds} inner folds."
         )
         return text + f" Where set, patients with the same {_listed(groups)} were kept in one fold." * bool(groups)
@@ -84,10 +85,16 @@ class _Writer:
         if not self.selectors:
             return ""
         options = self.protocol.selection
-        text = f"Features were selected within each outer and inner training fold by {_listed([REGISTRY[name].label + self.cite(name) for name in self.selectors])}."
+        text = (
+            "Features were selected within each outer and inner training fold by "
+            f"{_listed([REGISTRY[name].label + self.cite(name) for name in self.selectors])}."
+        )
         if any(REGISTRY[name].role == "filter" for name in self.selectors):
             screen = "" if options.screen == "none" else f"the {options.screen} SGoF discoveries{self.cite('sgof')}, "
-            text += f" Filters kept {screen}at most {' or '.join(map(str, options.top))} features with an absolute Spearman correlation of at most {options.correlation:g}."
+            text += (
+                f" Filters kept {screen}at most {' or '.join(map(str, options.top))} features with an absolute "
+                f"Spearman correlation of at most {options.correlation:g}."
+            )
         return text
 
     def models(self) -> str:
@@ -114,27 +121,34 @@ class _Writer:
             else "averaged the models whose inner AUC was near the highest"
         )
         return (
-            text
-            + f" For each set of modalities, each training fold {rule}. Probabilities come from a sigmoid fitted to inner out-of-fold scores."
+            text + f" For each set of modalities, each training fold {rule}. Probabilities come from a sigmoid "
+            "fitted to inner out-of-fold scores."
         )
 
     def statistics(self) -> str:
         text = (
-            f"The AUC is the mean over test folds. Intervals and two-sided tests use a t statistic whose variance is a weighted sum of DeLong's{self.cite('delong')} "
-            f"and the variance between folds, calibrated by simulation. P-values were adjusted by Holm's method{self.cite('holm')} "
-            f"within each task and question, and a gain whose interval lay below {self.protocol.verdict.margin:g} was judged not useful."
+            "The AUC is the mean over test folds. Intervals and two-sided tests use a t statistic whose variance "
+            f"is a weighted sum of DeLong's{self.cite('delong')} "
+            "and the variance between folds, calibrated by simulation. P-values were adjusted by Holm's "
+            f"method{self.cite('holm')} "
+            f"within each task and question, and a gain whose interval lay below {self.protocol.verdict.margin:g} "
+            "was judged not useful."
         )
         if self.protocol.papers.ray:
             text += (
-                f" The comparisons across tasks follow Ray et al.{self.cite('ray')}, with reconstructed grids, DeLong's test{self.cite('delong')} "
+                f" The comparisons across tasks follow Ray et al.{self.cite('ray')}, with reconstructed grids, "
+                f"DeLong's test{self.cite('delong')} "
                 f"and bootstrap bias correction{self.cite('bootstrap')}."
             )
         if not self.tables["external_validation"].empty:
-            text += f" Models refitted on all patients were scored unchanged on an external cohort, with DeLong's variance{self.cite('delong')}."
+            text += (
+                " Models refitted on all patients were scored unchanged on an external cohort, with DeLong's "
+                f"variance{self.cite('delong')}."
+            )
         versions = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
         return (
-            text
-            + f" The analysis used {versions} and Python {python_version()}, with seed {self.settings.seed} and the protocol {self.settings.protocol_name}."
+            text + f" The analysis used {versions} and Python {python_version()}, with seed {self.settings.seed} and "
+            f"the protocol {self.settings.protocol_name}."
         )
 
 
@@ -145,7 +159,7 @@ def methods_text(settings: ReportSettings, tables: Frames) -> MethodsText:
 
 
 def tripod_items(tables: Frames) -> list[tuple[str, str, str, str]]:
-    """Item numbers of TRIPOD+AI (Collins et al., BMJ 2024;385:e078378), the topic, what the run gives and what is left."""
+    """Item numbers of TRIPOD+AI, the topic, what the run gives and what is left."""
     external = not tables["external_validation"].empty
     return [
         ("1-4", "Title, abstract, background, objectives", "", "All"),

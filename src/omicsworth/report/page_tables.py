@@ -11,11 +11,25 @@ from omicsworth.tables.frames import Frames
 from omicsworth.tables.ray import FAMILY_NAMES
 
 HEADINGS = {
-    "auc": "AUC", "mcc": "MCC", "n": "Patients", "brier": "Brier score", "outer_fold_auc": "AUC in outer folds",
-    "mean_auc": "Mean AUC", "baseline_mean_auc": "Baseline mean AUC", "corrected_auc": "Bias-corrected AUC", "sha256": "SHA-256",
-    "cv_auc": "Cross-validated AUC", "liberal_sign_p": "Sign test p", "liberal_t_p": "t-test p", "way": "Models",
-    **{f"{test}_p{ending}": words for test in ("auc", "optimal", "as_good") for ending, words in (("", "p"), ("_adjusted", "Adjusted p"))},
-}  # fmt: skip
+    "auc": "AUC",
+    "mcc": "MCC",
+    "n": "Patients",
+    "brier": "Brier score",
+    "outer_fold_auc": "AUC in outer folds",
+    "mean_auc": "Mean AUC",
+    "baseline_mean_auc": "Baseline mean AUC",
+    "corrected_auc": "Bias-corrected AUC",
+    "sha256": "SHA-256",
+    "cv_auc": "Cross-validated AUC",
+    "liberal_sign_p": "Sign test p",
+    "liberal_t_p": "t-test p",
+    "way": "Models",
+    **{
+        f"{test}_p{ending}": words
+        for test in ("auc", "optimal", "as_good")
+        for ending, words in (("", "p"), ("_adjusted", "Adjusted p"))
+    },
+}
 
 
 class Shown(NamedTuple):
@@ -100,7 +114,8 @@ def task_tables(task: TaskView) -> Mapping[str, Shown | None]:
             task["super_learner_bootstrap"],
         ),
         "liberal": shown(
-            "Repeats in which a model beat the clinical one, with Polewko-Klim's tests. These are liberal: repeats share their patients, so use the verdicts instead.",
+            "Repeats in which a model beat the clinical one, with Polewko-Klim's tests. These are liberal: "
+            "repeats share their patients, so use the verdicts instead.",
             liberal[liberal["metric"] == "auc"] if len(liberal) else liberal,
         ),
         "final": shown(

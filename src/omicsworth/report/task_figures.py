@@ -1,5 +1,7 @@
 """The figures of one task. Each function returns its figure with the rows that it drew, or None if it has none."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -91,7 +93,10 @@ def _curves(task: TaskView, name: str, x: str, y: str, marker: str = "") -> tupl
     figure, (axes,) = new_figure(3.4 + 0.09 * table["modalities"].nunique())
     for modalities, own in table.groupby("modalities", sort=False):
         # A leading space keeps Matplotlib from hiding a name that starts with an underscore.
-        style = {"color": task.palette(modalities), "label": f" {set_label(modalities, task.everything)}"}
+        style: dict[str, Any] = {
+            "color": task.palette(modalities),
+            "label": f" {set_label(modalities, task.everything)}",
+        }
         axes.plot(own[x], own[y], marker=marker, markersize=3, linestyle="--" if "+" in modalities else "-", **style)
     return figure, axes, table
 
@@ -132,7 +137,7 @@ def model_size(task: TaskView) -> Drawn:
     figure, (axes,) = new_figure(3.4 + 0.09 * table["modalities"].nunique())
     for modalities, own in table[~table["model"].isin(["smallest", "best_single"])].groupby("modalities", sort=False):
         partial = modalities.count("+") > 1 and modalities != task.everything
-        style = (
+        style: dict[str, Any] = (
             {"color": PALE}
             if partial
             else {"color": task.palette(modalities), "label": f" {set_label(modalities, task.everything)}"}

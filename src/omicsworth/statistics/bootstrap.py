@@ -1,4 +1,4 @@
-"""Bootstrap bias-corrected cross-validation (Tsamardinos et al. 2018): choose on drawn patients, score on the others."""
+"""Bootstrap bias-corrected cross-validation (Tsamardinos et al. 2018): choose on drawn patients, score on the rest."""
 
 from collections.abc import Iterator
 

@@ -181,7 +181,8 @@ class Cohort(Section):
             )
             if same_file and not modality.columns:
                 raise ValueError(
-                    f'modality "{name}" is read from the clinical table, so it needs `columns`, or `profile` in a cBioPortal study'
+                    f'modality "{name}" is read from the clinical table, so it needs `columns`, or `profile` in a '
+                    "cBioPortal study"
                 )
         for name, task in self.tasks.items():
             for wanted, known, what in (

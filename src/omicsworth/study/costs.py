@@ -163,7 +163,9 @@ def _task_cost(task: TaskPlan, stage: str, shape: Shape) -> Cost:
     cv, widths = task.study.cv, [max(width, 1) for width in shape.features.values()]
     rows, n_columns = max(shape.patients * (1 - 1 / cv.folds), 4), sum(widths)
     loaded = BASE_MB + shape.stored_mb + n_columns * 2e-4
-    if stage in ("define_task", "save_model", "validate_model"):
+    if stage == "define_task":
+        return Cost(START_SECONDS, BASE_MB + n_columns * 2e-4, 0.1)
+    if stage in ("save_model", "validate_model"):
         return Cost(START_SECONDS + shape.stored_mb * 2e-3, loaded + 150, n_columns * 5e-5 + 1)
     parameters_mb = cv.folds * n_columns * (45 + 8 * shape.batches) * 1e-6
     if stage == "normalize":

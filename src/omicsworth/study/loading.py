@@ -65,7 +65,8 @@ class Study(Protocol):
                 developed = self.cohorts.get(cohort.validates)
                 if developed is None or developed.validates:
                     raise ValueError(
-                        f'cohort "{name}" validates "{cohort.validates}", which is not a cohort that models are fitted on'
+                        f'cohort "{name}" validates "{cohort.validates}", which is not a cohort that models are '
+                        "fitted on"
                     )
                 for task in sorted(set(cohort.tasks) - set(developed.tasks)):
                     raise ValueError(f'cohort "{name}" has the task "{task}", which "{cohort.validates}" lacks')

@@ -138,7 +138,7 @@ class ModelPlan:
 
     def _sets(self) -> dict[Modalities, bool]:
         """Each set of modalities to integrate, and whether it gets the costly base models too."""
-        options, sets = self._protocol.integration, {}
+        options, sets = self._protocol.integration, dict[Modalities, bool]()
         if CLINICAL in self._kinds:
             for size in range(1, len(self.assays) if options.subsets else 2):
                 sets |= {

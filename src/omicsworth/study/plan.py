@@ -67,7 +67,8 @@ class TaskPlan:
     def __init__(self, plan: "Plan", cohort_name: str, task_name: str, control: int = 0) -> None:
         self._plan, self.study, self.cohort_name = plan, plan.study, cohort_name
         self.cohort: Cohort = plan.study.cohorts[cohort_name]
-        self.name, self.control_of = (f"{task_name}-shuffled{control}", task_name) if control else (task_name, None)
+        self.name = f"{task_name}-shuffled{control}" if control else task_name
+        self.control_of = task_name if control else None
         task = self.cohort.tasks[task_name]
         self.task = task.model_copy(update={"group": task.group or self.cohort.group})
         self.assays = [name for name in self.cohort.assays_of(task) if (cohort_name, name) in plan.sources]
@@ -284,7 +285,8 @@ class Plan:
                 keys = [step.key for step in task.models.steps]
                 if task.has_model and task.models.final_key not in keys:
                     raise InputError(
-                        f'{self.path}: final: "{task.models.final_key}" is not fitted in task "{task.name}". {suggestion(task.models.final_key, keys)}'
+                        f'{self.path}: final: "{task.models.final_key}" is not fitted in task "{task.name}". '
+                        f"{suggestion(task.models.final_key, keys)}"
                     )
         problems.raise_any()
         return [*found, self.compare, self.report]

@@ -16,7 +16,8 @@ from omicsworth.study.options import Protocol
 PACKAGE = Path(__file__).parents[1]
 _CORE = ("arrays.py", "outcome.py", "records.py", "seeds.py", "storage.py")
 _FITTING = (
-    "instructions.py", "kernels.py", "ranks.py", "normalization", "selection", "learners", "evaluation", "jobs/fold_files.py",
+    "instructions.py", "kernels.py", "ranks.py", "normalization", "selection", "learners", "evaluation",
+    "jobs/fold_files.py",
 )  # fmt: skip
 
 
@@ -164,7 +165,8 @@ class TaskOutline(Section):
 
 
 class CompareSettings(Settings):
-    stage, sources = "compare", ("statistics", "summary", "tables", "tsv.py", "study/naming.py")
+    stage = "compare"
+    sources: ClassVar[tuple[str, ...]] = ("statistics", "summary", "tables", "tsv.py", "study/naming.py")
     seed: int
     protocol_name: str
     protocol: Protocol

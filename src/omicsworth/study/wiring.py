@@ -32,7 +32,7 @@ def plain_errors() -> Iterator[None]:
 
 
 def _presigned(function: Function) -> Function:
-    """Snakemake inspects a function's signature at each call, which is a tenth of a large dry run unless it is stored."""
+    """Snakemake inspects a function's signature at each call, which is slow unless the signature is stored."""
     function.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
     return function
 
@@ -98,6 +98,9 @@ class Wiring:
 
     def assays(self, wildcards: Any) -> list[str]:
         return [self.layout.data(wildcards.cohort, name) for name in self.task(wildcards).assays]
+
+    def indexes(self, wildcards: Any) -> list[str]:
+        return [self.layout.data(wildcards.cohort, f"{name}.index") for name in self.task(wildcards).assays]
 
     def normalization(self, wildcards: Any) -> str:
         return self.layout.fold(wildcards.cohort, wildcards.task, repeat_of(wildcards.fold), "normalization.h5")

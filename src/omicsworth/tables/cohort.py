@@ -40,7 +40,8 @@ def reading_notes(task: TaskResults) -> Iterator[Row]:
         for cause, items in (
             notes | {f"feature {fate.replace('_', ' ')}": own for fate, own in dropped.get(name, {}).items()}
         ).items():
-            yield from ({"modality": name, "note": cause, "item": item} for item in items)
+            for item in items:
+                yield {"modality": name, "note": cause, "item": item}
 
 
 def overlap(task: TaskResults) -> Iterator[Row]:
@@ -111,8 +112,10 @@ def _design_notes(task: TaskResults) -> Iterator[str]:
     if outline.group:
         one_class = sum(np.ptp(data.labels[data.groups == group]) == 0 for group in np.unique(data.groups))
         yield (
-            f"Patients with the same {outline.group} stayed together, in the outer and inner folds. Its {data.groups.max() + 1} "
-            f"groups, {one_class} of them with a single class, were merged into {n_folds} folds that each hold both classes."
+            f"Patients with the same {outline.group} stayed together, in the outer and inner folds. Its "
+            f"{data.groups.max() + 1} "
+            f"groups, {one_class} of them with a single class, were merged into {n_folds} folds that each hold "
+            "both classes."
         )
         if outline.batch and outline.batch.casefold() == outline.group.casefold():
             yield "ComBat was skipped, because the batches themselves were held out."
@@ -120,15 +123,25 @@ def _design_notes(task: TaskResults) -> Iterator[str]:
         yield "No batch column was given, so batch effects were neither checked nor corrected."
     for name, folds in task.summary.preprocessing.items():
         if count := sum(own.mean_only for own in folds):
-            yield f"A single-patient batch made ComBat mean-only for {name} in {count} of {len(folds)} folds, which leaves much of the batch effect."
+            yield (
+                f"A single-patient batch made ComBat mean-only for {name} in {count} of {len(folds)} folds, which "
+                "leaves much of the batch effect."
+            )
     for key, folds_selected in task.summary.selected.items():
         selector, _, name = key.partition(":")
         if selector == "boruta" and (count := sum(own.n_discovered == 0 for own in folds_selected)):
-            yield f"Boruta confirmed nothing in {name} in {count} of {len(folds_selected)} folds, which kept the tentative variables, or else all."
+            yield (
+                f"Boruta confirmed nothing in {name} in {count} of {len(folds_selected)} folds, which kept the "
+                "tentative variables, or else all."
+            )
         elif count := sum(not own.features for own in folds_selected):
-            yield f"{selector} selected nothing in {name} in {count} of {len(folds_selected)} folds. There, its models predict the prevalence and combinations leave them out."
+            yield (
+                f"{selector} selected nothing in {name} in {count} of {len(folds_selected)} folds. There, its "
+                "models predict the prevalence and combinations leave them out."
+            )
 
 
 def notes(task: TaskResults) -> Iterator[Row]:
-    yield from ({"level": "warning", "note": note} for note in task.data.warnings)
-    yield from ({"level": "note", "note": note} for note in _design_notes(task))
+    for level, own in (("warning", task.data.warnings), ("note", _design_notes(task))):
+        for note in own:
+            yield {"level": level, "note": note}

@@ -28,11 +28,19 @@ def external_validation(validation: Validation) -> Iterator[Row]:
     for key, scores in validation.scores.items():
         estimate, predicted = external_auc_interval(labels, validation.groups, scores), scores > validation.cutoffs[key]
         yield {
-            "cohort": validation.developed_on, "task": validation.task, "validated_on": validation.cohort, **named(key),
-            "n": len(labels), "positive": int(np.sum(labels)), "auc": estimate.value, "auc_low": estimate.low, "auc_high": estimate.high,
-            "mcc": mcc(labels, predicted), "accuracy": accuracy(labels, predicted),
+            "cohort": validation.developed_on,
+            "task": validation.task,
+            "validated_on": validation.cohort,
+            **named(key),
+            "n": len(labels),
+            "positive": int(np.sum(labels)),
+            "auc": estimate.value,
+            "auc_low": estimate.low,
+            "auc_high": estimate.high,
+            "mcc": mcc(labels, predicted),
+            "accuracy": accuracy(labels, predicted),
             **calibration_fit(labels, validation.probabilities[key][None])._asdict(),
-        }  # fmt: skip
+        }
 
 
 def validation_notes(validation: Validation) -> Iterator[Row]:

@@ -66,9 +66,13 @@ def improvements_liberal(task: TaskResults) -> Iterator[Row]:
             ).mean(axis=1)
             improved = int(np.sum(gains > 0))
             yield named(key) | {
-                "metric": metric, "gain_over_clinical": gains.mean(), "repeats_improved": improved, "repeats": len(gains),
-                "liberal_sign_p": sign_test_p(improved, len(gains)), "liberal_t_p": paired_t_p(gains),
-            }  # fmt: skip
+                "metric": metric,
+                "gain_over_clinical": gains.mean(),
+                "repeats_improved": improved,
+                "repeats": len(gains),
+                "liberal_sign_p": sign_test_p(improved, len(gains)),
+                "liberal_t_p": paired_t_p(gains),
+            }
 
 
 def super_learner_bootstrap(task: TaskResults) -> Iterator[Row]:

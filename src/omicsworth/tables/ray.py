@@ -97,14 +97,23 @@ def _across_tasks(contests: Sequence[_Contest], one: str, other: str, seed: int)
     optimal = [sum(not own.is_worse(name, own.best_single) for own in both) for name in (one, other)]
     as_good = [sum(not own.is_worse(*pair) for own in both) for pair in ((one, other), (other, one))]
     return {
-        "approach": one, "baseline": other, "tasks": len(both), "cohorts": len({own.task.outline.cohort for own in both}),
-        "mean_auc": first.mean(), "baseline_mean_auc": second.mean(),
+        "approach": one,
+        "baseline": other,
+        "tasks": len(both),
+        "cohorts": len({own.task.outline.cohort for own in both}),
+        "mean_auc": first.mean(),
+        "baseline_mean_auc": second.mean(),
         # As in the paper, a single task is tested by DeLong.
         "auc_p": paired_permutation_p(first - second, seed) if len(both) > 1 else both[0].p[frozenset((one, other))],
-        "optimal": optimal[0], "baseline_optimal": optimal[1], "optimal_p": proportions_p(optimal[0], optimal[1], len(both)),
-        "as_good": as_good[0], "baseline_as_good": as_good[1], "as_good_p": proportions_p(as_good[0], as_good[1], len(both)),
-        "nominally_better": int(np.sum(first > second)), "nominally_worse": int(np.sum(first < second)),
-    }  # fmt: skip
+        "optimal": optimal[0],
+        "baseline_optimal": optimal[1],
+        "optimal_p": proportions_p(optimal[0], optimal[1], len(both)),
+        "as_good": as_good[0],
+        "baseline_as_good": as_good[1],
+        "as_good_p": proportions_p(as_good[0], as_good[1], len(both)),
+        "nominally_better": int(np.sum(first > second)),
+        "nominally_worse": int(np.sum(first < second)),
+    }
 
 
 def _comparisons(contests: Sequence[_Contest], pairs: Sequence[tuple[str, str]], seed: int) -> pd.DataFrame:

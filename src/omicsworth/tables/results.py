@@ -36,9 +36,15 @@ def verdicts(task: TaskResults) -> Iterator[Row]:
         for own, difference, judgement in zip(comparisons, differences, judgements, strict=True):
             baseline = "best_single" if question == "integration" else split_key(own.baseline)[1]
             yield {
-                "question": question, "modalities": split_key(own.model)[1], "baseline": baseline, "delta_auc": difference.value,
-                "low": difference.low, "high": difference.high, "p": difference.p, **judgement._asdict(),
-            }  # fmt: skip
+                "question": question,
+                "modalities": split_key(own.model)[1],
+                "baseline": baseline,
+                "delta_auc": difference.value,
+                "low": difference.low,
+                "high": difference.high,
+                "p": difference.p,
+                **judgement._asdict(),
+            }
 
 
 def model_sizes(task: TaskResults) -> Iterator[Row]:
@@ -46,9 +52,12 @@ def model_sizes(task: TaskResults) -> Iterator[Row]:
     for key, sizes in zip(summary.keys, summary.n_features, strict=True):
         needs, count = Counter(summary.needs[key]).most_common(1)[0]
         yield named(key) | {
-            "median_features": float(np.median(sizes)), "auc": summary.aucs(key).mean(), "usually_needs": needs or "nothing",
-            "share_of_folds": count / sizes.size, "folds_with_nothing_selected": int(np.sum(sizes == 0)),
-        }  # fmt: skip
+            "median_features": float(np.median(sizes)),
+            "auc": summary.aucs(key).mean(),
+            "usually_needs": needs or "nothing",
+            "share_of_folds": count / sizes.size,
+            "folds_with_nothing_selected": int(np.sum(sizes == 0)),
+        }
 
 
 def choices(task: TaskResults) -> Iterator[Row]:

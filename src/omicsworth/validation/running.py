@@ -27,8 +27,15 @@ Kind = TypeVar("Kind", bound=Record)
 FRESH_PATIENTS = 10_000
 RIDGE_ONLY = {
     "cv": {"inner_folds": 3},
-    "models": {"clinical": "all_bayes", "omics": "all_bayes", "early": [], "clinical_first": False, "late": "weighted_mean", "hybrid": []},
-}  # fmt: skip
+    "models": {
+        "clinical": "all_bayes",
+        "omics": "all_bayes",
+        "early": [],
+        "clinical_first": False,
+        "late": "weighted_mean",
+        "hybrid": [],
+    },
+}
 
 
 class SimulatedCohort(Record):
