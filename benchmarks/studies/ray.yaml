@@ -33,4 +33,4 @@ cohorts:
       cna: {path: ../data/prad_mskcc/cna_logratio.tsv.gz, kind: copy_number}
     tasks:
       t_stage: {column: CLIN_T_STAGE, positive: [T2*, T3*, T4*], negative: T1*}
-      recurred: {column: DFS_STATUS, positive: "1:*", negative: "0:*"}
+      recurred: {column: DFS_STATUS, positive: Recurred, negative: DiseaseFree}

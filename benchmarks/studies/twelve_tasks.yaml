@@ -48,5 +48,5 @@ cohorts:
     modalities:
       cna: {path: ../data/prad_mskcc/cna_logratio.tsv.gz, kind: copy_number}
     tasks:
-      recurred: {column: DFS_STATUS, positive: "1:*", negative: "0:*"}
+      recurred: {column: DFS_STATUS, positive: Recurred, negative: DiseaseFree}
       dev_extraprostatic: {column: PATH_T_STAGE, positive: [T3*, T4*], negative: T2*}
