@@ -73,6 +73,7 @@ def test_any_dialect_gives_the_same_arrays(tmp_path, seed, monkeypatch):
         ",id,a,b\n0,1-A,1,4\n1,P-2,2,5\n2,p3,3,6\n",
         "gene\t\t1-A\tP-2\tp3\t\n\na\t\t1\t2\t3\t\nb\t\t4\t5\t6\t\n",
         "#gene\t1-A\tP-2\tp3\na\t1\t2\t3\nb\t4\t5\t6\n# the end\n",
+        "1-A\tP-2\tp3\tgene\n1\t2\t3\ta\n4\t5\t6\tb\n5\t7\t9\tTotal\n",
         "a\tb\tPATIENT_ID\n1\t4\t1-A\n2\t5\tP-2\n3\t6\tp3\n",
         "gene\t1-A\tP-2\tp3\nComposite Element REF\tbeta\tbeta\tbeta\na\t1\t2\t3\nb\t4\t5\t6\n",
     ],
@@ -199,6 +200,7 @@ def test_a_maf_has_no_silent_variants_and_unsequenced_patients_are_absent(tmp_pa
         ("gene\tx\ty\na\t1\t2\n", "no patient of the clinical table"),
         ("id\ta\np3\t1\np3\t2\n", '"p3" appears 2 times with different values'),
         ('id,a\n"p3,1\nP-2,2\n', "line 2: a quote"),
+        ("1-A\tp3\n1\t2\n", "no column of feature names"),
         ("id\ta\n", "no rows of data"),
     ],
 )

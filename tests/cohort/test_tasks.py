@@ -71,6 +71,10 @@ def test_missing_values_and_real_categories():
     assert column.values() == [""] * 6 + ["none", "-", "tx"]
 
 
+def test_an_accent_is_one_letter_however_it_was_typed():
+    assert len(set(Column("f", "c", ".", ("Z\u00fcrich", "Zu\u0308rich")).values())) == 1
+
+
 def test_files_are_joined_on_the_id_with_the_primary_sample(tmp_path):
     patients = "#Identifier\tAge\tNote\n#1\t1\t1\nPATIENT_ID\tAGE\tNOTE\nb\t50\t#NAME? x\n\na\t60\n"
     samples = (

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -59,7 +60,7 @@ def parse_numbers(cells: pa.Array, mark: str) -> Numbers:
 def canonical(cells: Sequence[str], mark: str = ".") -> list[str]:
     """One spelling per value, whatever its case and spacing: 1, 1.0, true and yes are all "1". Missing is ""."""
     numbers = parse_numbers(pa.array(cells, pa.string()), mark).values
-    words = [" ".join(cell.casefold().split()) for cell in cells]
+    words = [" ".join(normalize("NFKC", cell).casefold().split()) for cell in cells]
     # TX or Stage X means unknown, but only beside T1 or Stage II: on its own it could be Texas.
     staged = {word: found for word in set(words) if (found := _STAGING.match(word))}
     scales = {found["scale"] for found in staged.values() if found["level"] != "x"}

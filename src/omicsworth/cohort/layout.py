@@ -3,6 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import pyarrow as pa
+
+from omicsworth.cohort.cells import parse_numbers
 from omicsworth.cohort.header import Table, find_column, is_row_counter, plain_name
 from omicsworth.errors import InputError, listing, suggestion
 from omicsworth.study.cohorts import ModalitySource
@@ -19,6 +22,7 @@ ANNOTATIONS = {
     "start",
     "end",
     "genomic_coordinate",
+    "total",
 }
 
 
@@ -77,7 +81,21 @@ def find_layout(
         in_rows = row_share >= header_share
     if in_rows or source.id:
         return Layout(in_rows, label_column)
-    return Layout(in_rows, leading[0] if not knows(table.names[leading[0]]) else filled[0])
+    return Layout(in_rows, _name_column(table, knows, leading[0]))
+
+
+def _name_column(table: Table, knows: Callable[[str], bool], first: int) -> int:
+    """The column of feature names, where patients are in columns. It is usually the first, but is never a patient's."""
+    cells = table.fitted(table.first_rows[0], pad=True).cells()
+    numbers, is_text = parse_numbers(pa.array(cells, pa.string()), table.mark)
+    if not knows(table.names[first]) and not numbers[first] % 1 > 0:
+        return first
+    named = (index for index, name in enumerate(table.names) if (is_text[index] or index < first) and not knows(name))
+    if (found := next(named, None)) is None:
+        raise InputError(
+            f"{table.path} has patients in columns, but no column of feature names. Add one, or name it with `id`."
+        )
+    return found
 
 
 def is_annotation(name: str) -> bool:

@@ -47,7 +47,7 @@ def set_label(modalities: str, everything: str) -> str:
     return (
         "all modalities"
         if modalities == everything and modalities.count("+") > 1
-        else shortened(modalities_in_words(modalities))
+        else shortened(modalities_in_words(modalities), 34)
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from omicsworth.arrays import FloatVector
+from omicsworth.study.methods import REGISTRY
 from omicsworth.tables.frames import Row, TaskResults
 
 
@@ -136,7 +137,8 @@ def _design_notes(task: TaskResults) -> Iterator[str]:
             )
         elif count := sum(not own.features for own in folds_selected):
             yield (
-                f"{selector} selected nothing in {name} in {count} of {len(folds_selected)} folds. There, its "
+                f"{REGISTRY[selector].label} selected nothing in {name} in {count} of {len(folds_selected)} "
+                "folds. There, its "
                 "models predict the prevalence and combinations leave them out."
             )
 
