@@ -41,6 +41,4 @@ def snakemake_command(study: Path, options: list[str]) -> list[str]:
 def run(study: Path, snakemake_options: list[str]) -> None:
     Plan.of_file(study)
     command = snakemake_command(study, snakemake_options)
-    # Jobs run their scripts with the first `python` on the path.
-    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     os.execv(command[0], command)

@@ -5,6 +5,7 @@ The constants are seconds on one core of a 2024 server processor; `benchmarks/es
 
 import json
 import math
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -90,12 +91,12 @@ class Shapes:
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._costs: dict[tuple[str, str, str, bool], Cost] = {}
+        self._costs: dict[tuple[str, str, str], tuple[Cost, bool]] = {}
         self.measured: dict[tuple[str, str], Shape] = {}
 
     def shape(self, task: TaskPlan) -> Shape:
         key = task.cohort_name, task.control_of or task.name
-        if key not in self.measured and (path := Path(self._plan.layout.task(*key, "shape.json"))).exists():
+        if key not in self.measured and (path := Path(self._shape_file(task))).exists():
             stored = Shape(**json.loads(path.read_text()))
             if set(stored.features) == set(task.kinds):
                 self.measured[key] = stored
@@ -151,12 +152,14 @@ class Shapes:
 
     def cost(self, task: TaskPlan, stage: str) -> Cost:
         key = task.cohort_name, task.name, stage
-        if (*key, True) in self._costs:
-            return self._costs[*key, True]
-        shape = self.shape(task)
-        if (*key, shape.is_measured) not in self._costs:
-            self._costs[*key, shape.is_measured] = _task_cost(task, stage, shape)
-        return self._costs[*key, shape.is_measured]
+        known = self._costs.get(key)
+        if known is None or (not known[1] and os.access(self._shape_file(task), os.F_OK)):
+            shape = self.shape(task)
+            self._costs[key] = known = _task_cost(task, stage, shape), shape.is_measured
+        return known[0]
+
+    def _shape_file(self, task: TaskPlan) -> str:
+        return self._plan.layout.task(task.cohort_name, task.control_of or task.name, "shape.json")
 
 
 def _task_cost(task: TaskPlan, stage: str, shape: Shape) -> Cost:

@@ -38,7 +38,7 @@ def _distinct(values: list[Item]) -> list[Item]:
 OneOrMore = Annotated[list[Item], BeforeValidator(_as_list), AfterValidator(_distinct)]
 Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$", max_length=100)]
 Text = Annotated[str, Field(min_length=1)]
-Count = Annotated[int, Field(ge=1, strict=True)]
+Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0)]
 Grid = Annotated[OneOrMore[Positive], Field(min_length=1), AfterValidator(sorted)]
 Sizes = Annotated[OneOrMore[Count], AfterValidator(sorted)]

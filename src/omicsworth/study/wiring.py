@@ -1,5 +1,6 @@
 """What the rules ask of the plan, as functions of a job's wildcards."""
 
+import gc
 import inspect
 import re
 import sys
@@ -46,6 +47,8 @@ class Wiring:
     """`in_job` is set where a cluster job parses the workflow again, and needs only its own part of the plan."""
 
     def __init__(self, config: Mapping[str, Any], study_files: Sequence[Path], in_job: bool) -> None:
+        # A large graph is millions of lasting objects, which the collector would otherwise keep walking.
+        gc.set_threshold(100_000)
         with plain_errors():
             for path in study_files:
                 read_yaml(Path(path))
@@ -64,14 +67,14 @@ class Wiring:
         return {self._path_of(settings): settings for settings in self.plan.all_settings()}
 
     def task(self, wildcards: Any) -> TaskPlan:
-        with plain_errors():
-            if (task := self.plan.tasks.get((wildcards.cohort, wildcards.task))) is None:
+        if (task := self.plan.tasks.get((wildcards.cohort, wildcards.task))) is None:
+            with plain_errors():
                 raise InputError(
                     CHANGED
                     if self._in_job
                     else f'The study has no task "{wildcards.task}" in cohort "{wildcards.cohort}".'
                 )
-            return task
+        return task
 
     def settings_for(self, stage: str) -> Callable[[Any], str]:
         def path(wildcards: Any) -> str:
@@ -96,14 +99,18 @@ class Wiring:
         source = self.plan.sources[wildcards.cohort, wildcards.get("name", CLINICAL)]
         return list(map(str, source.paths)) if source.is_made_by_a_rule else []
 
-    def assays(self, wildcards: Any) -> list[str]:
-        return [self.layout.data(wildcards.cohort, name) for name in self.task(wildcards).assays]
+    @cached_property
+    def assays(self) -> Callable[[Any], list[str]]:
+        return _presigned(
+            lambda wildcards: [self.layout.data(wildcards.cohort, name) for name in self.task(wildcards).assays]
+        )
 
     def indexes(self, wildcards: Any) -> list[str]:
         return [self.layout.data(wildcards.cohort, f"{name}.index") for name in self.task(wildcards).assays]
 
-    def normalization(self, wildcards: Any) -> str:
-        return self.layout.fold(wildcards.cohort, wildcards.task, repeat_of(wildcards.fold), "normalization.h5")
+    @cached_property
+    def normalization(self) -> Callable[[Any], str]:
+        return _presigned(lambda own: self.layout.fold(own.cohort, own.task, repeat_of(own.fold), "normalization.h5"))
 
     def fold_scores(self, wildcards: Any) -> list[str]:
         return [
