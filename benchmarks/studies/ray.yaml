@@ -23,6 +23,7 @@ cohorts:
       predictors: [AGE_AT_DIAGNOSIS, INFERRED_MENOPAUSAL_STATE, CELLULARITY, LATERALITY, HISTOLOGICAL_SUBTYPE]
     modalities:
       rna: {path: ../data/metabric/expression_zscores.tsv.gz, kind: expression}
+    where: {COHORT: 1} # one of its five parts: with all 1,800 patients a fold takes minutes
     tasks:
       died_5y: {column: OS_STATUS, positive: "1:DECEASED", negative: "0:LIVING", time: OS_MONTHS, horizon: 60}
   prostate:
