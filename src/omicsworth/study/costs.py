@@ -1,6 +1,6 @@
 """Estimates of each job's processor time, memory and output, from the data's shape and the planned methods.
 
-The constants are seconds on one core of a 2024 server processor; `benchmarks/estimates.py` checks them against runs.
+The constants are seconds on one core of a recent server processor; `benchmarks/estimates.py` checks them against runs.
 """
 
 import json
@@ -40,7 +40,7 @@ class Shape(NamedTuple):
 
 
 def _forest(rows: float, columns: float, trees: int) -> float:
-    return trees * rows * math.log2(rows) * (6 + math.sqrt(columns)) * 1.5e-9 + rows * columns * 8e-9
+    return trees * rows * math.log2(rows) * (6 + math.sqrt(columns)) * 1.05e-9 + rows * columns * 8e-9
 
 
 def _gram(rows: float, columns: float) -> float:
