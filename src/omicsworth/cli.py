@@ -84,3 +84,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (InputError, PermissionError, IsADirectoryError, NotADirectoryError, FileExistsError) as problem:
         print(problem, file=sys.stderr)
         return 2
+    except BrokenPipeError:
+        return 1  # The reader, such as `head`, has seen enough.
