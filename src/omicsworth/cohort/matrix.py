@@ -144,7 +144,7 @@ def sample_labels(files: Files, source: ModalitySource, features: Sequence[str])
     in_rows = any(plain_name(name) in known for name in table.names[1:])
     label_column = find_layout(table, source, lambda label: False, (), True).label_column
     if in_rows:
-        return "rows", [table.fitted(row, pad=False).cells(label_column + 1)[-1] for row in table.rows]
+        return "rows", [table.fitted(row, pad=False).cell(label_column) for row in table.rows]
     names = [name for name in table.names[label_column + 1 :] if name]
     text = _text_columns(table, Chosen({}, dict.fromkeys(names, "")))
     return "columns", [name for name in names if name not in text]

@@ -7,7 +7,7 @@ from omicsworth.arrays import IndexArray
 from omicsworth.evaluation.fold import FoldScores, Model, Patients, Training, Variant
 from omicsworth.evaluation.nested import Search, fit_outer, tune
 from omicsworth.evaluation.selecting import FoldSelections, concatenated
-from omicsworth.learners.base import Design, Linear
+from omicsworth.learners.base import Design, without_zero_weights
 from omicsworth.records import Scorer
 from omicsworth.seeds import derive_seed
 from omicsworth.selection.subsets import Subsets
@@ -22,9 +22,7 @@ def _search(step: BaseStep, subsets: Subsets, training: Training) -> Search:
 
 
 def _model(step: BaseStep, search: Search, scorer: Scorer, columns: IndexArray, training: Training) -> Model:
-    if isinstance(scorer, Linear):
-        # A feature of weight 0 need not be measured.
-        columns, scorer = columns[scorer.weights != 0], Linear(scorer.weights[scorer.weights != 0], scorer.intercept)
+    scorer, columns = without_zero_weights(scorer, columns)
     per_modality = zip(step.modalities, training.matrix(step.modalities).split_columns(columns), strict=True)
     return Model({name: own for name, own in per_modality if len(own)}, search.learner.by_variable, {}, scorer)
 

@@ -11,7 +11,7 @@ from omicsworth.evaluation.calibration import UNCHANGED, Rescaling, standardisin
 from omicsworth.evaluation.fold import Model, Patients, Prediction, Training
 from omicsworth.evaluation.nested import Search, Tuned, tune
 from omicsworth.evaluation.selecting import FoldSelections
-from omicsworth.learners.base import Linear
+from omicsworth.learners.base import without_zero_weights
 from omicsworth.normalization.matrix import Matrix, side_by_side
 from omicsworth.records import Scorer
 from omicsworth.seeds import derive_seed
@@ -78,11 +78,7 @@ class Stack:
         return tune([self.search], self.matrices, subsets, self.training)[0]
 
     def model(self, scorer: Scorer, columns: IndexArray) -> Model:
-        if isinstance(scorer, Linear):
-            columns, scorer = (
-                columns[scorer.weights != 0],
-                Linear(scorer.weights[scorer.weights != 0], scorer.intercept),
-            )
+        scorer, columns = without_zero_weights(scorer, columns)
         clinical = columns[columns < self.n_clinical]
         keys = [self.step.inputs[position] for position in columns[len(clinical) :] - self.n_clinical]
         inputs = {key: self.rescalings[key] for key in keys}

@@ -96,6 +96,14 @@ class Linear(Scorer):
         return row_products(values, self.weights[None])[:, 0] + self.intercept
 
 
+def without_zero_weights(scorer: Scorer, columns: IndexArray) -> tuple[Scorer, IndexArray]:
+    """A column of weight 0 need not be measured."""
+    if not isinstance(scorer, Linear):
+        return scorer, columns
+    used = scorer.weights != 0
+    return Linear(scorer.weights[used], scorer.intercept), columns[used]
+
+
 def linear_fit(design: Design, weights: FloatVector, mean_score: float, setting: str) -> Fit:
     means = design.combine_rows(np.full(design.matrix.n_rows, 1 / design.matrix.n_rows))
     return Fit(Linear(weights, float(mean_score - means @ weights)), setting, float(mean_score))
