@@ -17,9 +17,9 @@ def count_bits(_context: Any, word: Any) -> Any:
 
 
 @intrinsic
-def lowest_bit(_context: Any, word: Any) -> Any:
-    """The position of the lowest set bit of a word that is not zero."""
-    return word(word), lambda _context, builder, _signature, arguments: builder.cttz(arguments[0], ir.IntType(1)(1))
+def multiply_add(_context: Any, first: Any, second: Any, added: Any) -> Any:
+    """`first * second + added`, rounded once, and so the same on every processor."""
+    return first(first, first, first), lambda _context, builder, _signature, arguments: builder.fma(*arguments)
 
 
 @intrinsic

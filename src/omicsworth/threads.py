@@ -30,7 +30,7 @@ def map_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> li
         return list(pool.map(function, items))
 
 
-def shares(count: int) -> list[range]:
+def shares(count: int) -> list[slice]:
     """Split `range(count)` into one run per thread."""
     parts = max(min(_allowed.get(), count), 1)
-    return [range(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
+    return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]

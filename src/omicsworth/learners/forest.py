@@ -1,19 +1,22 @@
 """Breiman's random forest with the classification defaults of R's randomForest: hard votes from fully grown trees."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from omicsworth.arrays import Array, FloatMatrix, FloatVector, Labels, submatrix
+from omicsworth.arrays import Array, FloatMatrix, FloatVector, IndexArray, Labels, RankMatrix, column_blocks, submatrix
 from omicsworth.learners.base import Design, Fit, Learner, Trial
-from omicsworth.learners.trees import count_votes, grow_trees
+from omicsworth.learners.trees import count_oob_votes, count_votes, grow_trees, place_thresholds
 from omicsworth.outcome import Split
 from omicsworth.ranks import dense_ranks
 from omicsworth.records import Scorer
 from omicsworth.threads import map_threads, shares
+
+Result = TypeVar("Result")
 
 
 class Forest(Scorer):
@@ -29,11 +32,21 @@ class Forest(Scorer):
         votes = count_votes(by_column(values), self.column, self.threshold, self.child, self.sizes)
         return votes / len(self.sizes)
 
+    def by_trees(self, work: Callable[..., Result], seed: int) -> list[Result]:
+        """Call a kernel on the nodes and each share of the trees' starts and seeds. `seed` is the forest's own."""
+        starts, seeds = np.cumsum(self.sizes) - self.sizes, tree_seeds(seed, len(self.sizes))
+        nodes = self.column, self.threshold, self.child
+        return map_threads(lambda own: work(*nodes, starts[own], seeds[own]), shares(len(seeds)))
+
+    def oob(self, values: FloatMatrix, labels: Labels, seed: int) -> FloatVector:
+        """Each training row's vote among the trees that did not see it, or the prevalence if there are none."""
+        votes, voters = np.sum(self.by_trees(partial(count_oob_votes, by_column(values)), seed), axis=0)
+        return np.where(voters > 0, votes / np.maximum(voters, 1), labels.mean())
+
 
 class GrownForest(NamedTuple):
     forest: Forest
     oob: FloatVector
-    """Each training row's vote among the trees that did not see it, or the prevalence if there are none."""
 
 
 def by_column(values: FloatMatrix) -> Array:
@@ -48,20 +61,57 @@ def default_mtry(n_columns: int, factor: float = 1.0) -> int:
     return min(max(int(factor * math.sqrt(n_columns)), 1), n_columns)
 
 
+class Sapling(NamedTuple):
+    """A forest as `grow_trees` leaves it, without thresholds."""
+
+    column: Array
+    gap: Array
+    child: Array
+    sizes: Array
+
+    @staticmethod
+    def grown(ranks: RankMatrix, labels: Labels, seed: int, trees: int, mtry: int = 0) -> "Sapling":
+        """Each node tries `mtry` columns; 0 means floor(√p)."""
+        top_ranks, classes, seeds = ranks.max(axis=0), labels.astype(np.int8), tree_seeds(seed, trees)
+        grow = partial(grow_trees, ranks.T, top_ranks, classes, mtry or default_mtry(ranks.shape[1]))
+        parts = map_threads(lambda own: grow(seeds[own]), shares(trees))
+        return Sapling(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def forest(self, values: FloatMatrix) -> Forest:
+        threshold = place_thresholds(by_column(values), self.column, self.gap, self.child)
+        return Forest(self.column, threshold, self.child, self.sizes)
+
+
 def grow_forest(values: FloatMatrix, labels: Labels, seed: int, trees: int = 500, mtry: int = 0) -> GrownForest:
-    """Each node tries `mtry` columns; 0 means floor(√p)."""
-    columns = by_column(values)
-    column_ranks = dense_ranks(columns.T).T
-    top_ranks, classes, seeds = column_ranks.max(axis=1), labels.astype(np.int8), tree_seeds(seed, trees)
-    mtry = mtry or default_mtry(len(columns))
-    parts = map_threads(
-        lambda share: grow_trees(columns, column_ranks, top_ranks, classes, mtry, seeds[share.start : share.stop]),
-        shares(trees),
-    )
-    *nodes, votes, voters = zip(*parts, strict=True)
-    n_voters = np.sum(voters, axis=0)
-    oob = np.where(n_voters > 0, np.sum(votes, axis=0) / np.maximum(n_voters, 1), labels.mean())
-    return GrownForest(Forest(*map(np.concatenate, nodes)), oob)
+    values = by_column(values).T
+    forest = Sapling.grown(dense_ranks(values), labels, seed, trees, mtry).forest(values)
+    return GrownForest(forest, forest.oob(values, labels, seed))
+
+
+def _variable_ranks(design: Design, rows: IndexArray) -> RankMatrix:
+    matrix = design.matrix
+    position = np.unique(matrix.variable[design.columns], return_inverse=True)[1]
+    ranks = np.empty((len(rows), position[-1] + 1), np.uint16, order="F")
+
+    def rank_block(block: slice) -> None:
+        columns = design.columns[position.searchsorted(block.start) : position.searchsorted(block.stop)]
+        ranks[:, block] = dense_ranks(submatrix(matrix.take_variables(columns), rows))
+
+    map_threads(rank_block, column_blocks(*ranks.shape))
+    return ranks
+
+
+def _finish(
+    sapling: Sapling, design: Design, split: Split, labels: Labels, seed: int
+) -> tuple[GrownForest, FloatVector]:
+    """The forest and its scores of the held rows, reading only the variables that it splits on."""
+    position = np.unique(design.matrix.variable[design.columns], return_inverse=True)[1]
+    used = np.bincount(sapling.column, minlength=position[-1] + 1) > 0
+    values = design.matrix.take_variables(design.columns[used[position]])
+    own, renumbered = submatrix(values, split.train), (np.cumsum(used) - 1).astype(np.uint32)[sapling.column]
+    forest = sapling._replace(column=renumbered).forest(own)
+    grown = GrownForest(replace(forest, column=sapling.column), forest.oob(own, labels, seed))
+    return grown, forest.score(submatrix(values, split.held))
 
 
 @dataclass(frozen=True)
@@ -75,14 +125,18 @@ class ForestLearner(Learner):
     votes = True
 
     def trial(self, design: Design, split: Split, labels: Labels, seed: int) -> Trial:
-        values = design.matrix.take_variables(design.columns)
-        mtry = default_mtry(values.shape[1], sorted(self.mtry)[len(self.mtry) // 2])
-        grown = grow_forest(submatrix(values, split.train), labels, seed, self.trees, mtry)
-        return Trial(grown.forest.score(submatrix(values, split.held))[None], grown.oob)
+        ranks = _variable_ranks(design, split.train)
+        mtry = default_mtry(ranks.shape[1], sorted(self.mtry)[len(self.mtry) // 2])
+        grown, scores = _finish(Sapling.grown(ranks, labels, seed, self.trees, mtry), design, split, labels, seed)
+        return Trial(scores[None], grown.oob)
 
     def fit(self, design: Design, labels: Labels, setting: int, seed: int) -> Fit:
-        values = design.matrix.take_variables(design.columns)
-        choices = sorted({default_mtry(values.shape[1], factor) for factor in self.mtry})
-        grown = {mtry: grow_forest(values, labels, seed, self.trees, mtry) for mtry in choices}
+        split = Split(np.arange(len(labels)), np.arange(0))
+        ranks = _variable_ranks(design, split.train)
+        choices = sorted({default_mtry(ranks.shape[1], factor) for factor in self.mtry})
+        grown = {
+            mtry: _finish(Sapling.grown(ranks, labels, seed, self.trees, mtry), design, split, labels, seed)[0]
+            for mtry in choices
+        }
         best = min(choices, key=lambda mtry: np.count_nonzero((grown[mtry].oob > 0.5) != labels))
         return Fit(grown[best].forest, f"mtry={best}", oob=grown[best].oob)

@@ -8,22 +8,17 @@ import numpy as np
 
 from omicsworth.arrays import Array, FloatMatrix, FloatVector, Labels
 from omicsworth.kernels import kernel, step
-from omicsworth.learners.forest import by_column, grow_forest, tree_seeds
+from omicsworth.learners.forest import Sapling, by_column
 from omicsworth.learners.splitting import random_below
 from omicsworth.learners.trees import add_votes, draw_sample
-from omicsworth.threads import map_threads, shares
+from omicsworth.ranks import dense_ranks
 
 
 def importance_z(values: FloatMatrix, labels: Labels, seed: int, trees: int) -> FloatVector:
     """Per column, the trees' mean loss of out-of-bag accuracy over its standard error; 0 if no tree uses it."""
-    columns, forest = by_column(values), grow_forest(values, labels, seed, trees).forest
-    starts, seeds, classes = np.cumsum(forest.sizes) - forest.sizes, tree_seeds(seed, trees), labels.astype(np.int8)
-    nodes = forest.column, forest.threshold, forest.child
-    losses = np.concatenate(
-        map_threads(
-            lambda own: _accuracy_losses(columns.copy(), classes, *nodes, starts[own], seeds[own]), shares(trees)
-        )
-    )
+    columns, classes = by_column(values), labels.astype(np.int8)
+    forest = Sapling.grown(dense_ranks(columns.T), labels, seed, trees).forest(columns.T)
+    losses = np.concatenate(forest.by_trees(lambda *own: _accuracy_losses(columns.copy(), classes, *own), seed))
     errors = losses.std(axis=0) / np.sqrt(trees)
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(losses.any(axis=0), losses.mean(axis=0) / errors, 0.0)

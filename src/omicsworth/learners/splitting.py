@@ -2,8 +2,8 @@
 
 A row's bootstrap count is packed with its class in one integer, its *weight*: the count in the low 16 bits, and again
 in the high 16 bits if the row is in class 1. One addition then keeps both totals. A candidate split is the summed
-weight of the rows that it sends left. A large node adds its weights into an array indexed by rank and walks the ranks
-that it marked in a bit set. A small node compares all its pairs of rows in vector registers, which needs no branch.
+weight of the rows that it sends left. A large node marks its ranks in a bit set, where counting the lower marks gives
+each row its place in the order. A small node compares all its pairs of rows in vector registers. Neither branches.
 Candidates from several columns are scored together, in one vectorised loop.
 
 Indices are unsigned where it matters, since Numba checks each signed one for a negative value.
@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from omicsworth.arrays import Array, Integer
-from omicsworth.instructions import LANES, lowest_bit, sum_weights_not_above
+from omicsworth.instructions import LANES, count_bits, sum_weights_not_above
 from omicsworth.kernels import kernel, step
 
 SMALL_NODE = 3 * LANES
@@ -29,6 +29,7 @@ class Workspace(NamedTuple):
     keys: Array
     weight_at_rank: Array
     marks: Array
+    marks_before: Array
     left_weights: Array
     gains: Array
     gain_bits: Array
@@ -42,8 +43,9 @@ def make_workspace(n_rows: int, n_columns: int, top_rank: Integer) -> Workspace:
     gains = np.zeros(room, np.float64)
     return Workspace(
         np.arange(n_columns).astype(np.uint32),
-        np.zeros(SMALL_NODE + LANES, np.uint32),
+        np.zeros(room, np.uint32),
         np.zeros(top_rank + 1, np.uint32),
+        np.zeros(top_rank // 64 + 1, np.uint64),
         np.zeros(top_rank // 64 + 1, np.uint64),
         np.zeros(room, np.uint32),
         gains,
@@ -87,21 +89,25 @@ def _candidates_by_rank(
             at += np.uint64(at_rank[rank] != 0)
             at_rank[rank] = 0
         return np.int64(at)
+    keys, marks, before, n_words = work.keys, work.marks, work.marks_before, top_rank // 64 + 1
     for position in range(len(rows)):
-        own = np.uint64(ranks[rows[position]])
-        at_rank[own] += weights[position]
-        work.marks[own >> np.uint64(6)] |= ONE << (own & np.uint64(63))
-    for word in range(top_rank // 64 + 1):
-        marks = work.marks[word]
-        work.marks[word] = 0
-        while marks:
-            own = np.uint64(64 * word) + lowest_bit(marks)
-            marks &= marks - ONE
-            left += at_rank[own]
-            at_rank[own] = 0
-            work.left_weights[at] = left
-            at += ONE
-    return np.int64(at)
+        keys[position] = own = np.uint64(ranks[rows[position]])
+        marks[own >> np.uint64(6)] |= ONE << (own & np.uint64(63))
+    n_marks = np.uint64(0)
+    for word in range(n_words):
+        before[word] = n_marks
+        n_marks += count_bits(marks[word])
+    for position in range(len(rows)):
+        own = np.uint64(keys[position])
+        word, lower = own >> np.uint64(6), (ONE << (own & np.uint64(63))) - ONE
+        at_rank[before[word] + count_bits(marks[word] & lower)] += weights[position]
+    for word in range(n_words):
+        marks[word] = 0
+    for place in range(n_marks):
+        left += at_rank[place]
+        at_rank[place] = 0
+        work.left_weights[at + place] = left
+    return np.int64(at + n_marks)
 
 
 @step
@@ -162,21 +168,22 @@ def best_split(
 
 @step
 def highest_left_rank(ranks: Array, rows: Array, weights: Array, left_weight: int, work: Workspace) -> int:
-    """The rank up to which the rows' weights add up to `left_weight`."""
+    """A rank up to which the rows' weights add up to `left_weight`."""
     if len(rows) <= SMALL_NODE:
         _candidates_by_pairs(ranks, rows, weights, work, 0)
         found = 0
         for position in range(len(rows)):
             found = max(found, work.keys[position] * (work.left_weights[position] == left_weight))
         return found
-    low, high = 0xFFFF, 0
+    keys, low, high = work.keys, 0xFFFF, 0
     for position in range(len(rows)):
-        own = ranks[rows[position]]
-        work.weight_at_rank[own] += weights[position]
+        keys[position] = own = ranks[rows[position]]
         low, high = min(low, own), max(high, own)
-    left, found = 0, low
-    for rank in range(np.uint64(low), np.uint64(high + 1)):
-        left += work.weight_at_rank[rank]
-        work.weight_at_rank[rank] = 0
-        found += left < left_weight
-    return found
+    while low < high:
+        middle, left = np.uint32((low + high) // 2), np.uint32(0)
+        for position in range(len(rows)):
+            left = np.uint32(left + (weights[position] if keys[position] <= middle else np.uint32(0)))
+        if left == left_weight:
+            return middle
+        low, high = (middle + 1, high) if left < left_weight else (low, middle)
+    return low

@@ -2,6 +2,8 @@
 
 A tree is three arrays over its nodes. A row at a node moves to `child[node]` if its value in `column[node]` is at most
 `threshold[node]`, and to the node after that otherwise. A leaf has `child` 0, and its `threshold` is its vote.
+Growing reads only ranks, and notes the two rows between which each split falls. Values are needed afterwards, and only
+of the columns that were chosen, so a wide matrix never has to exist in floats.
 """
 
 import numpy as np
@@ -20,8 +22,8 @@ def draw_sample(state: Array, counts: Array) -> None:
 
 
 @step
-def _partition(ranks: Array, rows: Array, weights: Array, limit: int, spare: Array) -> tuple[Integer, int, int]:
-    """Move the rows ranked up to `limit` to the front. Returns their number and the rows on either side of the gap."""
+def _partition(ranks: Array, rows: Array, weights: Array, limit: int, spare: Array) -> tuple[Integer, int]:
+    """Move the rows ranked up to `limit` to the front. Returns their number and the gap's two rows, 16 bits each."""
     n_left, n_right, below, above = np.uint64(0), np.uint64(0), 0, 1 << 32
     for position in range(len(rows)):
         row, weight = rows[position], weights[position]
@@ -35,7 +37,7 @@ def _partition(ranks: Array, rows: Array, weights: Array, limit: int, spare: Arr
         n_right += np.uint64(not goes_left)
     for position in range(n_right):
         rows[n_left + position], weights[n_left + position] = spare[0, position], spare[1, position]
-    return np.int64(n_left), below & 0xFFFF, above & 0xFFFF
+    return np.int64(n_left), (below & 0xFFFF) << 16 | above & 0xFFFF
 
 
 @step
@@ -46,8 +48,8 @@ def _midpoint(below: float, above: float) -> np.float32:
 
 @step
 def _grow(
-    values: Array, ranks: Array, top_ranks: Array, mtry: int, sample: Array, spans: Array, spare: Array,
-    work: Workspace, column: Array, threshold: Array, child: Array,
+    ranks: Array, top_ranks: Array, mtry: int, sample: Array, spans: Array, spare: Array,
+    work: Workspace, column: Array, gap: Array, child: Array,
 ) -> int:  # fmt: skip
     """Split nodes in the order of their creation. `spans` holds each node's part of `sample` and its weight."""
     node, n_nodes = 0, 1
@@ -60,12 +62,11 @@ def _grow(
             chosen, left_weight = best_split(ranks, top_ranks, rows, weights, total, mtry, work)
         if left_weight == 0:
             column[node], child[node] = 0, 0
-            threshold[node] = random_below(work.random_state, 2) if 2 * positives == size else 2 * positives > size
+            gap[node] = random_below(work.random_state, 2) if 2 * positives == size else 2 * positives > size
         else:
             limit = highest_left_rank(ranks[chosen], rows, weights, left_weight, work)
-            n_left, below, above = _partition(ranks[chosen], rows, weights, limit, spare)
+            n_left, gap[node] = _partition(ranks[chosen], rows, weights, limit, spare)
             column[node], child[node] = chosen, n_nodes
-            threshold[node] = _midpoint(values[chosen, below], values[chosen, above])
             spans[n_nodes, 0], spans[n_nodes, 1], spans[n_nodes, 2] = start, start + n_left, left_weight
             spans[n_nodes + 1, 0], spans[n_nodes + 1, 1] = start + n_left, end
             spans[n_nodes + 1, 2] = total - left_weight
@@ -96,44 +97,60 @@ def add_votes(
 
 @kernel
 def grow_trees(
-    values: Array, ranks: Array, top_ranks: Array, labels: Array, mtry: int, seeds: Array
-) -> tuple[Array, Array, Array, Array, Array, Array]:
-    """One tree per seed, from matrices with one *column* per row. Also counts each row's out-of-bag trees and votes."""
-    n_columns, n_rows = values.shape
+    ranks: Array, top_ranks: Array, labels: Array, mtry: int, seeds: Array
+) -> tuple[Array, Array, Array, Array]:
+    """One tree per seed, from a matrix with one *column* per row: the nodes' column, gap and child, and the sizes."""
+    n_columns, n_rows = ranks.shape
     room = 2 * n_rows * len(seeds)
-    column, threshold, child = np.empty(room, np.uint32), np.empty(room, np.float32), np.empty(room, np.uint32)
-    sizes = np.empty(len(seeds), np.int64)
-    oob_votes, oob_trees = np.zeros(n_rows, np.int32), np.zeros(n_rows, np.int32)
-    work, counts, spans = (
-        make_workspace(n_rows, n_columns, np.int64(top_ranks.max())),
-        np.empty(n_rows, np.uint32),
-        np.empty((2 * n_rows, 3), np.int64),
-    )
+    column, gap, child = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.uint32)
+    sizes, work = np.empty(len(seeds), np.int64), make_workspace(n_rows, n_columns, np.int64(top_ranks.max()))
+    counts, spans = np.empty(n_rows, np.uint32), np.empty((2 * n_rows, 3), np.int64)
     sample, spare = np.empty((2, n_rows), np.uint32), np.empty((2, n_rows), np.uint32)
-    left_out, nodes = np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32)
     used = 0
     for tree, seed in enumerate(seeds):
         work.random_state[0] = seed
         for index in range(n_columns):
             work.columns[index] = index
         draw_sample(work.random_state, counts)
-        n_in, n_out, total = 0, 0, 0
+        n_in, total = 0, 0
         for row in range(n_rows):
             weight = counts[row] * (1 + (np.int64(labels[row]) << 16))
-            sample[0, n_in], sample[1, n_in], left_out[n_out] = row, weight, row
+            sample[0, n_in], sample[1, n_in] = row, weight
             n_in += weight != 0
-            n_out += weight == 0
-            oob_trees[row] += weight == 0
             total += weight
         spans[0, 0], spans[0, 1], spans[0, 2] = 0, n_in, total
-        tree_column, tree_threshold, tree_child = column[used:], threshold[used:], child[used:]
-        sizes[tree] = _grow(
-            values, ranks, top_ranks, mtry, sample, spans, spare, work, tree_column, tree_threshold, tree_child
-        )
-        nodes[:] = 0
-        add_votes(values, tree_column, tree_threshold, tree_child, left_out[:n_out], nodes, oob_votes)
+        sizes[tree] = _grow(ranks, top_ranks, mtry, sample, spans, spare, work, column[used:], gap[used:], child[used:])
         used += sizes[tree]
-    return column[:used], threshold[:used], child[:used], sizes, oob_votes, oob_trees
+    return column[:used], gap[:used], child[:used], sizes
+
+
+@kernel
+def place_thresholds(values: Array, column: Array, gap: Array, child: Array) -> Array:
+    """Halfway across each gap. A leaf's gap is its vote."""
+    threshold = np.empty(len(gap), np.float32)
+    for node, rows in enumerate(gap):
+        middle = _midpoint(values[column[node], rows >> 16], values[column[node], rows & 0xFFFF])
+        threshold[node] = middle if child[node] else np.float32(rows)
+    return threshold
+
+
+@kernel
+def count_oob_votes(
+    values: Array, column: Array, threshold: Array, child: Array, starts: Array, seeds: Array
+) -> tuple[Array, Array]:
+    """Each training row's votes among the trees that did not see it, and the number of those trees."""
+    n_rows, state = values.shape[1], np.zeros(1, np.uint64)
+    votes, voters = np.zeros(n_rows, np.int32), np.zeros(n_rows, np.int32)
+    counts, left_out, nodes = np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32)
+    for tree, start in enumerate(starts):
+        state[0], n_out = seeds[tree], 0
+        draw_sample(state, counts)
+        for row in range(n_rows):
+            left_out[n_out], nodes[row] = row, 0
+            n_out += counts[row] == 0
+            voters[row] += counts[row] == 0
+        add_votes(values, column[start:], threshold[start:], child[start:], left_out[:n_out], nodes, votes)
+    return votes, voters
 
 
 @kernel

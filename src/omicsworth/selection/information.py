@@ -12,6 +12,7 @@ import numpy as np
 from omicsworth.arrays import Array, FloatVector, IndexArray, Labels
 from omicsworth.instructions import count_bits
 from omicsworth.kernels import kernel, step
+from omicsworth.selection.entropy import split_entropy
 from omicsworth.threads import map_threads, shares
 
 TILE = 512
@@ -89,24 +90,11 @@ def _best_of_groups(own: BitSets, partners: BitSets, added: FloatVector) -> tupl
 
 
 @step
-def _log2(value: np.float32) -> np.float32:
-    """Exact to single precision. A call to the C library would keep the loop from being vectorised."""
-    bits = np.float32(value).view(np.int32)
-    exponent = np.int32(np.int32(bits - 0x3F3504F3) >> 23)
-    mantissa = np.int32(bits - (exponent << 23)).view(np.float32)
-    ratio = (mantissa - np.float32(1)) / (mantissa + np.float32(1))
-    square = ratio * ratio
-    series = np.float32(0.96179669) + square * (np.float32(0.57658454) + square * np.float32(0.43425594))
-    return np.float32(exponent) + ratio * (np.float32(2.88539008) + square * series)
-
-
-@step
 def _add_cell_entropy(cell: Array, added: Array, width: int, entropy: Array) -> None:
     added_controls, added_cases = added[0], added[1]
     for lane in range(width):
         controls, cases = np.float32(cell[0, lane]) + added_controls, np.float32(cell[1, lane]) + added_cases
-        share = np.float32(1) / (controls + cases)
-        entropy[lane] -= controls * _log2(controls * share) + cases * _log2(cases * share)
+        entropy[lane] += split_entropy(controls, cases)
 
 
 @step
