@@ -13,6 +13,7 @@ import numpy as np
 
 DATA = Path(__file__).with_name("data")
 RSCRIPT = os.environ.get("RSCRIPT", "Rscript")
+BORUTA_RSCRIPT = os.environ.get("BORUTA_RSCRIPT", RSCRIPT)
 
 
 def timed(work, enough=2.0):

@@ -1,8 +1,6 @@
 """The selectors and ComBat, against their reference implementations. Boruta needs the METABRIC cohort."""
 
-from harness import DATA, RSCRIPT, cohort, heading, row, timed, timed_in_r  # isort: skip
-
-import os
+from harness import BORUTA_RSCRIPT, DATA, cohort, heading, row, timed, timed_in_r  # isort: skip
 
 import mdfs
 import numpy as np
@@ -76,10 +74,8 @@ def boruta():
     values = table[predictors].apply(lambda own: pd.factorize(own, sort=True)[0]).to_numpy(float)
     labels = (table["VITAL_STATUS"] != "Living").to_numpy(int)
     ours = timed(lambda: Boruta(random_state=0).fit(values, labels).support_)
-    work, rscript = "Boruta(x, y, num.threads = 1)", os.environ.get("BORUTA_RSCRIPT", RSCRIPT)
-    peer = timed_in_r(
-        "library(Boruta); library(ranger)", work, 'fit$finalDecision == "Confirmed"', values, labels, rscript=rscript
-    )
+    work, confirmed = "Boruta(x, y, num.threads = 1)", 'fit$finalDecision == "Confirmed"'
+    peer = timed_in_r("library(Boruta); library(ranger)", work, confirmed, values, labels, rscript=BORUTA_RSCRIPT)
     report(
         f"Boruta, METABRIC {len(labels)} × {len(predictors)}",
         ours,
