@@ -10,11 +10,10 @@ from omicsworth.arrays import FloatVector, Mask
 from omicsworth.cohort.cells import canonical, parse_numbers
 from omicsworth.cohort.clinical import Column
 from omicsworth.cohort.outcomes import describe, numbers_of
-from omicsworth.cohort.task_data import Predictor
+from omicsworth.cohort.task_data import MOST_CODES, Predictor
 from omicsworth.errors import InputError, listing
 
 MOST_CATEGORIES = 60
-MOST_CODES = 15
 _FOR_TEXT = "Replace these by numbers or leave them empty. If the column holds categories, give it the type `nominal`."
 
 

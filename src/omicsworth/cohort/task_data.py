@@ -3,6 +3,9 @@
 from omicsworth.arrays import FloatMatrix, IndexArray, Labels
 from omicsworth.records import Record
 
+MOST_CODES = 15
+"""A clinical variable with more distinct values than this is a measurement, and not a set of codes."""
+
 
 class Predictor(Record):
     """`type` is `number` until each training fold decides between numeric and ordinal. Text is coded by `levels`."""

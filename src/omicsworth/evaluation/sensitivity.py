@@ -15,6 +15,7 @@ from omicsworth.evaluation.nested import fit_outer
 from omicsworth.evaluation.stacking import Stack
 from omicsworth.learners.base import Design
 from omicsworth.outcome import auc
+from omicsworth.study.naming import ASSAY_SCORE, split_key
 from omicsworth.threads import map_threads
 
 Variables = dict[str, IndexArray]
@@ -27,13 +28,9 @@ class Compact(NamedTuple):
     variants: list[Variant]
 
 
-def score_name(modality: str) -> str:
-    return f"{modality} (assay score)"
-
-
 def _variables(stack: Stack, predictors: Sequence[str]) -> Variables:
     names = [predictors[variable] for variable in stack.clinical[0].variable]
-    names += [score_name(key.partition(":")[2]) for key in stack.step.inputs]
+    names += [split_key(key)[1] + ASSAY_SCORE for key in stack.step.inputs]
     columns = stack.columns(len(stack.matrices) - 1)
     used = np.array(names, object)[columns]
     return {name: columns[used == name] for name in dict.fromkeys(used)}

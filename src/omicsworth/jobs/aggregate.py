@@ -25,20 +25,16 @@ def _folds_table(summary: TaskSummary) -> pd.DataFrame:
     return pd.DataFrame({"patient": names[patients], "repeat": repeats + 1, "fold": summary.folds.ravel() + 1})
 
 
-def _predictions_table(summary: TaskSummary) -> pd.DataFrame:
+def _predictions_table(summary: TaskSummary, folds: pd.DataFrame) -> pd.DataFrame:
     model, row = np.indices((len(summary.keys), summary.folds.size)).reshape(2, -1)
     models, modalities = (pd.Categorical(part)[model] for part in zip(*map(split_key, summary.keys), strict=True))
-    return (
-        _folds_table(summary)
-        .iloc[row]
-        .assign(
-            model=models,
-            modalities=modalities,
-            label=summary.task.labels[row % len(summary.task.labels)],
-            score=summary.scores.ravel(),
-            probability=summary.probabilities.ravel(),
-            predicted=summary.predicted.ravel().astype(np.int8),
-        )
+    return folds.iloc[row].assign(
+        model=models,
+        modalities=modalities,
+        label=summary.task.labels[row % len(summary.task.labels)],
+        score=summary.scores.ravel(),
+        probability=summary.probabilities.ravel(),
+        predicted=summary.predicted.ravel().astype(np.int8),
     )
 
 
@@ -53,6 +49,7 @@ def aggregate(
     summary = summarise(data, results, settings.steps, settings.folds)
     if len({step for step in job.lineage if step.endswith("/integrate_models")}) > 1:
         raise InputError(f"{Path(scores[0]).parents[2]} holds folds of another task. Delete it and run again.")
-    write_tsv(Path(predictions), _predictions_table(summary), settings.whole_cohort, exact=True)
-    write_tsv(Path(folds), _folds_table(summary))
+    table = _folds_table(summary)
+    write_tsv(Path(predictions), _predictions_table(summary, table), settings.whole_cohort, exact=True)
+    write_tsv(Path(folds), table)
     job.write(output, replace(summary, bootstraps=bootstraps(summary, settings)))

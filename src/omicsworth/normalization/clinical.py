@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from omicsworth.arrays import Array, FloatMatrix, FloatVector, IndexArray
+from omicsworth.cohort.task_data import MOST_CODES
 from omicsworth.normalization.matrix import ClinicalMatrix
 from omicsworth.records import Record
-
-MOST_CODES = 15
 
 
 class VariableTransform(Record):

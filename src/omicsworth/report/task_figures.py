@@ -21,7 +21,7 @@ from omicsworth.report.style import (
 )
 from omicsworth.report.task_view import TaskView
 from omicsworth.study.fields import CLINICAL
-from omicsworth.study.naming import model_in_words
+from omicsworth.study.naming import ASSAY_SCORE, model_in_words
 
 Drawn = tuple[Figure, pd.DataFrame] | None
 MOST_FEATURES, MOST_BATCHES = 16, 6
@@ -252,7 +252,7 @@ def sensitivity(task: TaskView) -> Drawn:
     upper = 0.5 + 0.18 * len(dropped)
     figure, (top, bottom) = new_figure(upper + 2.6, 2, height_ratios=[upper, 1.7])
     colours = [
-        task.palette(name.partition(" ")[0]) if name.endswith(" (assay score)") else GREY
+        task.palette(name.removesuffix(ASSAY_SCORE)) if name.endswith(ASSAY_SCORE) else GREY
         for name in dropped["variable"]
     ]
     top.barh(

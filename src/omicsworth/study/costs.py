@@ -14,6 +14,7 @@ from omicsworth.study.fields import CLINICAL
 from omicsworth.study.layout import FOLD_STAGES, repeat_of
 from omicsworth.study.loading import Cluster
 from omicsworth.study.methods import MethodCall
+from omicsworth.study.naming import split_key
 from omicsworth.study.plan import Plan, SourcePlan, TaskPlan
 
 START_SECONDS = 0.9
@@ -240,7 +241,7 @@ def _fitting_seconds(task: TaskPlan, shape: Shape, rows: float) -> float:
     for step in task.models.base:
         columns, selector = (
             max(sum(shape.features[name] for name in step.modalities), 1),
-            step.selections[-1].partition(":")[0],
+            split_key(step.selections[-1])[0],
         )
         sizes: Any = step.sizes or [len(step.modalities) if step.family == "kernel" else columns]
         if selector == "svmrfe":

@@ -6,6 +6,7 @@ from typing import Any
 
 from omicsworth.study.fields import CLINICAL, Section
 from omicsworth.study.methods import REGISTRY, MethodCall
+from omicsworth.study.naming import split_key
 from omicsworth.study.options import Protocol
 
 Modalities = tuple[str, ...]
@@ -144,7 +145,7 @@ class ModelPlan:
                 sets |= {
                     (CLINICAL, *some): size == 1 and options.early_on_pairs for some in combinations(self.assays, size)
                 }
-        chosen = [*map(self.find_set, options.sets), tuple(self.final_key.partition(":")[2].split("+"))]
+        chosen = [*map(self.find_set, options.sets), tuple(split_key(self.final_key)[1].split("+"))]
         sets |= {members: sets.get(members, False) for members in chosen[-1:] if members}
         sets |= {members: True for members in [*chosen[:-1], self.everything] if members}
         return {members: sets[members] for members in sorted(sets, key=lambda own: (len(own), own)) if len(members) > 1}

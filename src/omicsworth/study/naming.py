@@ -4,6 +4,8 @@ from omicsworth.study.cohorts import Task
 from omicsworth.study.fields import Matcher
 from omicsworth.study.methods import REGISTRY
 
+ASSAY_SCORE = " (assay score)"
+"""Ends the name of an assay's score among a hybrid's clinical variables."""
 _FIXED = {
     "best": "chosen in each training fold",
     "best_single": "best single modality, chosen in each training fold",

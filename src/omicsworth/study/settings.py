@@ -10,15 +10,21 @@ from typing import ClassVar, Literal
 
 from omicsworth.study.cohorts import ClinicalSource, ModalitySource, Task
 from omicsworth.study.fields import Matcher, Section
+from omicsworth.study.methods import REGISTRY
 from omicsworth.study.model_plan import BaseStep, ChoiceStep, CombinedStep, CompactStep, Comparison, SelectionStep, Step
 from omicsworth.study.options import Protocol
 
 PACKAGE = Path(__file__).parents[1]
 _CORE = ("arrays.py", "outcome.py", "records.py", "seeds.py", "storage.py")
 _FITTING = (
-    "instructions.py", "kernels.py", "ranks.py", "normalization", "selection", "learners", "evaluation",
+    "instructions.py", "kernels.py", "ranks.py", "threads.py", "normalization", "selection", "learners", "evaluation",
     "jobs/fold_files.py",
 )  # fmt: skip
+
+
+def _files_of(*roles: str) -> list[str]:
+    modules = {method.implementation.partition(":")[0] for method in REGISTRY.values() if method.role in roles}
+    return [f"{module.replace('.', '/')}.py" for module in sorted(modules)]
 
 
 @cache
@@ -110,7 +116,7 @@ class SelectSettings(FoldSettings):
 
 
 class FitSettings(FoldSettings):
-    stage, sources = "fit_models", (*_FITTING, "integration/fusion.py", "integration/clinical_first.py")
+    stage, sources = "fit_models", (*_FITTING, *_files_of("kernel", "hybrid"))
     steps: list[BaseStep]
 
 

@@ -12,6 +12,7 @@ from omicsworth.outcome import accuracy, auc, mcc
 from omicsworth.seeds import derive_seed
 from omicsworth.statistics.bootstrap import corrected_best, draws
 from omicsworth.study.model_plan import CombinedStep
+from omicsworth.study.naming import split_key
 from omicsworth.study.settings import AggregateSettings
 from omicsworth.summary.task_summary import TaskSummary
 
@@ -22,7 +23,7 @@ def _super_learner(summary: TaskSummary, step: CombinedStep, seed: int) -> Itera
     """One combiner per repeat is fitted on the drawn patients' out-of-fold scores, and their outputs are averaged."""
     labels, learner, rows = summary.task.labels, step.learner.build(), [summary.index[key] for key in step.inputs]
     # Folds are pooled here. Forests' votes share a scale, as in the paper; other scores need their calibration for it.
-    are_votes = np.array([key.partition(":")[0].endswith("_forest") for key in step.inputs])
+    are_votes = np.array([split_key(key)[0].endswith("_forest") for key in step.inputs])
     inputs = np.where(are_votes[:, None, None], summary.scores[rows], summary.probabilities[rows]).transpose(1, 2, 0)
     for number, times in enumerate(draws(labels, summary.task.groups, SUPER_LEARNER_DRAWS, seed)):
         drawn, others = np.repeat(np.arange(len(labels)), times), times == 0

@@ -14,6 +14,7 @@ from omicsworth.outcome import accuracy, auc, mcc
 from omicsworth.records import Record
 from omicsworth.statistics.intervals import Estimate, Evidence, auc_interval, difference_interval, evidence_of
 from omicsworth.study.model_plan import Step
+from omicsworth.study.naming import split_key
 
 
 class TaskSummary(Record):
@@ -62,10 +63,10 @@ class TaskSummary(Record):
 
     def model_groups(self) -> dict[str, list[str]]:
         """The models among which Ray reports the best: those of each modality, and each family's on all modalities."""
-        everything = max((key.partition(":")[2] for key in self.keys), key=lambda own: own.count("+"))
+        everything = max((split_key(key)[1] for key in self.keys), key=lambda own: own.count("+"))
         groups: dict[str, list[str]] = {}
         for key, family in zip(self.keys, self.families, strict=True):
-            modalities = key.partition(":")[2]
+            modalities = split_key(key)[1]
             if family == "single" or (family in ("early", "late", "kernel") and modalities == everything):
                 groups.setdefault(
                     f"best:{modalities}" if family == "single" else f"best_{family}:{modalities}", []

@@ -7,6 +7,7 @@ import numpy as np
 
 from omicsworth.arrays import FloatVector
 from omicsworth.study.methods import REGISTRY
+from omicsworth.study.naming import split_key
 from omicsworth.tables.frames import Row, TaskResults
 
 
@@ -129,7 +130,7 @@ def _design_notes(task: TaskResults) -> Iterator[str]:
                 "leaves much of the batch effect."
             )
     for key, folds_selected in task.summary.selected.items():
-        selector, _, name = key.partition(":")
+        selector, name = split_key(key)
         if selector == "boruta" and (count := sum(own.n_discovered == 0 for own in folds_selected)):
             yield (
                 f"Boruta confirmed nothing in {name} in {count} of {len(folds_selected)} folds, which kept the "
