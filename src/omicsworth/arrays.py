@@ -30,6 +30,11 @@ def submatrix(values: Array, rows: IndexArray, columns: IndexArray | slice = sli
     return values.T[columns].take(rows, axis=1).T
 
 
+def joined_columns(parts: list[Array]) -> Array:
+    """Side by side, with contiguous columns. A single part is not copied."""
+    return parts[0] if len(parts) == 1 else np.concatenate([part.T for part in parts]).T
+
+
 def as_floats(stored: Array, dtype: type[np.floating[Any]]) -> FloatMatrix:
     """A copy of stored values as floats, with NaN for a missing call."""
     values = stored.astype(dtype)

@@ -17,6 +17,20 @@ def count_bits(_context: Any, word: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_context: Any, values: Any, index: Any) -> Any:
+    """Start to load `values[index]` into the cache, without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address, word = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(3), word(1)])
+
+    return types.void(values, types.uint64), generate
+
+
+@intrinsic
 def multiply_add(_context: Any, first: Any, second: Any, added: Any) -> Any:
     """`first * second + added`, rounded once, and so the same on every processor."""
     return first(first, first, first), lambda _context, builder, _signature, arguments: builder.fma(*arguments)

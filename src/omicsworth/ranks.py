@@ -1,8 +1,10 @@
 """Rank each column once. The forest, the U-test, MDFS and Spearman's correlation then never sort."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from omicsworth.arrays import Array, FloatMatrix, RankMatrix, column_blocks
+from omicsworth.arrays import Array, FloatMatrix, IndexArray, RankMatrix, column_blocks, submatrix
 from omicsworth.kernels import kernel
 from omicsworth.threads import map_threads
 
@@ -25,6 +27,20 @@ def dense_ranks(values: FloatMatrix) -> RankMatrix:
 
     map_threads(rank_block, column_blocks(8 * n_rows, n_columns))
     return ranks.T
+
+
+def variable_ranks(
+    take: Callable[[IndexArray], FloatMatrix], columns: IndexArray, position: IndexArray, rows: IndexArray
+) -> RankMatrix:
+    """The ranks of `take(columns)[rows]`, read a block at a time. `position` gives each column's place in that."""
+    ranks = np.empty((len(rows), position.max(initial=-1) + 1), np.uint16, order="F")
+
+    def rank_block(block: slice) -> None:
+        own = columns[position.searchsorted(block.start) : position.searchsorted(block.stop)]
+        ranks[:, block] = dense_ranks(submatrix(take(own), rows))
+
+    map_threads(rank_block, column_blocks(*ranks.shape))
+    return ranks
 
 
 @kernel

@@ -1,8 +1,9 @@
 """Fitted state is a record: plain arrays, numbers and text, which can be stored and read without running code."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, ClassVar, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
 
 if TYPE_CHECKING:
     from omicsworth.arrays import FloatMatrix, FloatVector
@@ -36,3 +37,7 @@ class Scorer(Record):
     def score(self, values: "FloatMatrix") -> "FloatVector":
         """One score per row, higher for class 1, and the same whichever other rows are scored with it."""
         raise NotImplementedError
+
+    def with_rows(self, change: Callable[[Any], Any]) -> "Scorer":
+        """For a scorer that keeps whole training rows: the same scorer, with those in another form."""
+        return self

@@ -31,8 +31,9 @@ class Frozen:
         alone = RepeatNormalization({"r01/f1": replace(fold, test=fold.test[:0])}, {})
         fitted = run_fold(loaded.plan, loaded.task, loaded.stored, alone, "r01/f1").fitted
         features = {name: assay.features for name, assay in loaded.assays.items()}
+        matrices = fold.matrices(loaded.task, loaded.stored, fold.train)
         self.models = {
-            key: assemble(key, ABOUT, PERFORMANCE, loaded.task, fold, fitted, features, loaded.plan.kinds)
+            key: assemble(key, ABOUT, PERFORMANCE, loaded.task, fold, matrices, fitted, features, loaded.plan.kinds)
             for key in fitted
         }
         self.tables = {name: table.iloc[fold.test] for name, table in make_tables().items()}

@@ -5,8 +5,11 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 from omicsworth import RandomForest
-from omicsworth.learners.forest import grow_forest, tree_seeds
+from omicsworth.learners.base import Design
+from omicsworth.learners.forest import ForestLearner, grow_forest, tree_seeds
 from omicsworth.learners.trees import draw_sample
+from omicsworth.normalization.matrix import ClinicalMatrix, Matrix, side_by_side
+from omicsworth.outcome import Split
 
 
 def sample_counts(seed, trees, n_rows):
@@ -83,3 +86,16 @@ def test_threads_do_not_change_the_forest():
     one, two = (RandomForest(51, random_state=3, n_jobs=count).fit(values, labels) for count in (1, 2))
     np.testing.assert_array_equal(one.predict_proba(values), two.predict_proba(values))
     np.testing.assert_array_equal(one.oob_decision_function_, two.oob_decision_function_)
+
+
+@pytest.mark.parametrize("n_columns", [5, 30_000])
+def test_a_forest_read_in_blocks_equals_one_grown_on_the_plain_values(n_columns, rng):
+    values, labels = rng.normal(size=(120, n_columns)).astype(np.float32), np.arange(120) % 2
+    variable, codes = np.array([0, 0, 0, 1]), np.column_stack([np.arange(120) % 3, rng.random(120)])
+    clinical = ClinicalMatrix(rng.random((120, 4)), variable, codes, np.array([True, False]))
+    matrix, split = side_by_side([clinical, Matrix.of(values)]), Split(np.arange(20, 120), np.arange(20))
+    plain = np.hstack([codes, values])
+    trial = ForestLearner(20).trial(Design(matrix, matrix.columns), split, labels[20:], 3)
+    forest, oob = grow_forest(plain[20:], labels[20:], 3, 20)
+    np.testing.assert_array_equal(trial.scores[0], forest.score(plain[:20]))
+    np.testing.assert_array_equal(trial.oob, oob)

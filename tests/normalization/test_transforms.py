@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from omicsworth.errors import InputError
-from omicsworth.normalization import matrix as matrix_module
 from omicsworth.normalization.clinical import fit_clinical
 from omicsworth.normalization.omics import FATES, Recipe, fit_omics
 
@@ -56,13 +55,6 @@ def test_awkward_features_and_batches_are_counted_and_stay_finite(rng, smallest_
     assert [FATES[code] for code in transform.fate[:3]] == ["all_missing", "constant", "kept"]
     assert np.isfinite(result).all()
     np.testing.assert_allclose([result[:30].min(axis=0), result[:30].max(axis=0)], [[0] * 10, [1] * 10], atol=1e-6)
-
-
-def test_a_matrix_too_large_to_hold_gives_the_same_values(rng, monkeypatch):
-    values = rng.normal(size=(30, 50))
-    expected = normalized(values, Recipe())[1]
-    monkeypatch.setattr(matrix_module, "HELD_CELLS", 0)
-    np.testing.assert_array_equal(normalized(values, Recipe())[1], expected)
 
 
 def test_small_integer_codes_get_their_own_columns_and_unseen_categories_are_typical():

@@ -1,16 +1,16 @@
 """What a fold's fitting functions are given, and what they leave behind."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from omicsworth.arrays import Array, FloatVector, IndexArray, Labels
+from omicsworth.arrays import Array, FloatMatrix, FloatVector, IndexArray, Labels, joined_columns
 from omicsworth.cohort.task_data import TaskData
 from omicsworth.evaluation.calibration import Calibration, Rescaling
 from omicsworth.evaluation.normalizing import RepeatNormalization
-from omicsworth.normalization.matrix import Matrix, side_by_side
+from omicsworth.normalization.matrix import Matrix, RowsView, side_by_side
 from omicsworth.outcome import Split, assign_folds, most_folds, splits_of
 from omicsworth.records import Record, Scorer
 from omicsworth.seeds import derive_seed
@@ -40,7 +40,7 @@ class Training:
 
     def matrix(self, modalities: tuple[str, ...]) -> Matrix:
         if modalities not in self._joined:
-            self._joined[modalities] = side_by_side([self.matrices[name] for name in modalities])
+            self._joined.setdefault(modalities, side_by_side([self.matrices[name] for name in modalities]))
         return self._joined[modalities]
 
 
@@ -62,12 +62,24 @@ class Model(Record):
 
     def score(self, patients: Patients, scores: Mapping[str, FloatVector]) -> FloatVector:
         """The one way in which any patient is scored, in cross-validation and afterwards."""
-        parts = [np.empty((0, patients.count), np.float32)]
+        parts = []
         for name, columns in self.columns.items():
             matrix = patients.matrices[name]
-            parts.append((matrix.take_variables(columns) if self.by_variable else matrix.take(columns)).T)
-        parts += [rescaling.apply(scores[key]).astype(np.float32)[None] for key, rescaling in self.inputs.items()]
-        return self.scorer.score(np.concatenate(parts).T)
+            parts.append(matrix.take_variables(columns) if self.by_variable else matrix.take(columns))
+        parts += [rescaling.apply(scores[key]).astype(np.float32)[:, None] for key, rescaling in self.inputs.items()]
+        return self.scorer.score(joined_columns(parts or [np.empty((patients.count, 0), np.float32)]))
+
+    def for_storage(self) -> "Model":
+        """Training rows that the assays can give again are kept by number, since each model's copy could take GBs."""
+        return replace(self, scorer=self.scorer.with_rows(lambda view: view[:, :] if self.inputs else view.rows))
+
+    def self_contained(self, training: Mapping[str, Matrix]) -> "Model":
+        """A stored model with the values of its training rows."""
+
+        def values(rows: IndexArray) -> FloatMatrix:
+            return np.hstack([RowsView(training[name], rows, own)[:, :] for name, own in self.columns.items()])
+
+        return self if self.inputs else replace(self, scorer=self.scorer.with_rows(values))
 
 
 class Prediction(Record):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ class Tuned(NamedTuple):
             calibrate(self.inner, training.labels, self.fit.oob),
             variables_of(model, training, inputs),
         )
-        kept = None if patients.count else model
+        kept = None if patients.count else model.for_storage()
         return Prediction(self.inner, self.inner_auc, self.oob, test, calibration, self.fit.setting, variables, kept)
 
 
@@ -72,9 +73,10 @@ def tune(
         design = None
         for index in sorted({index for search in searches for index in search.subsets}):
             design = Design(matrices[fold], subsets[fold].columns(index), design)
-            for own, search in zip(trials, searches, strict=True):
-                if index in search.subsets:
-                    own.append(_trial(search, design, splits[fold], labels[splits[fold].train], fold))
+            wanted = [position for position, search in enumerate(searches) if index in search.subsets]
+            attempt = partial(_trial, design=design, split=splits[fold], labels=labels[splits[fold].train], fold=fold)
+            for position, trial in zip(wanted, map_threads(attempt, [searches[own] for own in wanted]), strict=True):
+                trials[position].append(trial)
         return trials
 
     def refit(search: Search, trials: Sequence[list[Trial]]) -> Tuned:

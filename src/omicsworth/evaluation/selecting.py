@@ -11,6 +11,7 @@ from omicsworth.records import Record
 from omicsworth.seeds import derive_seed
 from omicsworth.selection.subsets import UNCOUNTED, Selector, Subsets, single_set
 from omicsworth.study.model_plan import SelectionStep
+from omicsworth.study.naming import split_key
 from omicsworth.threads import map_threads
 
 
@@ -30,7 +31,7 @@ class FoldSelections(Record):
     selected: dict[str, Selected]
 
     def of(self, key: str, training: Training) -> tuple[Subsets, ...]:
-        selector, _, modalities = key.partition(":")
+        selector, modalities = split_key(key)
         if selector != "all":
             return self.subsets[key]
         matrix = training.matrix(tuple(modalities.split("+")))
@@ -52,10 +53,10 @@ def select_fold(
     counted: dict[tuple[str, ...], int] = {}
     for step in steps:
         selector, matrix = step.selector.build(), training.matrix(step.modalities)
-        # The outer fold goes first, with all threads, and leaves the ranks or the Gram matrix for the inner ones.
         run = partial(select, selector, matrix, training, step.key)
-        outer = fixed.get(step.key) or run(n_sets - 1)
-        subsets[step.key] = (outer,) * n_sets if step.key in fixed else (*map_threads(run, range(n_sets - 1)), outer)
+        # Last to first, since the outer fold is the largest.
+        own = [fixed[step.key]] * n_sets if step.key in fixed else map_threads(run, reversed(range(n_sets)))
+        outer, subsets[step.key] = own[0], tuple(reversed(own))
         if step.selector.options.get("count_uncorrelated") and step.modalities not in counted:
             counted[step.modalities] = len(
                 selector.prune(matrix, np.arange(matrix.n_rows), matrix.columns, matrix.n_columns)

@@ -100,10 +100,11 @@ def _only(transform: OmicsTransform, columns: IndexArray) -> OmicsTransform:
 
 def assemble(
     key: str, about: About, performance: dict[str, float], task: TaskData, normalization: FoldNormalization,
-    fitted: Mapping[str, Prediction], features: Mapping[str, Sequence[str]], kinds: Mapping[str, str],
+    matrices: Mapping[str, Matrix], fitted: Mapping[str, Prediction], features: Mapping[str, Sequence[str]],
+    kinds: Mapping[str, str],
 ) -> FinalModel:  # fmt: skip
     """The model `key` of the final fold with all that it depends on, and no feature that it does not use."""
-    steps = _needed(key, fitted)
+    steps = {name: step.self_contained(matrices) for name, step in _needed(key, fitted).items()}
     used = {
         name: np.unique(np.concatenate([step.columns[name] for step in steps.values() if name in step.columns]))
         for name in sorted({name for step in steps.values() for name in step.columns})
@@ -127,7 +128,7 @@ def assemble(
         )
         for name, step in steps.items()
     }
-    used_predictors = np.unique(normalization.clinical.apply(task.clinical, np.arange(1)).variable[clinical_columns])
+    used_predictors = np.unique(matrices[CLINICAL].variable[clinical_columns])
     return FinalModel(
         about,
         key,

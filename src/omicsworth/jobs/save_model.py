@@ -77,8 +77,11 @@ def save_model(
         settings.cohort, settings.name, settings.outcome, len(task.labels), int(task.labels.sum()), settings.id_column,
         settings.sample_column, settings.batch_column, version("omicsworth"), settings.whole_cohort,
     )  # fmt: skip
+    matrices = normalization.matrices(task, {name: own.values for name, own in assays.items()}, normalization.train)
     models = {
-        key: assemble(key, about, summary.performance(key), task, normalization, fitted, features, settings.kinds)
+        key: assemble(
+            key, about, summary.performance(key), task, normalization, matrices, fitted, features, settings.kinds
+        )
         for key in summary.keys
         if key == settings.key or key.startswith("best:")
     }

@@ -1,15 +1,17 @@
 """What a learner is given and what it returns."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from omicsworth.arrays import FloatMatrix, FloatVector, IndexArray, Labels, column_blocks
-from omicsworth.normalization.matrix import Matrix
+from omicsworth.normalization.matrix import Matrix, RowsView
 from omicsworth.outcome import Split
 from omicsworth.records import Scorer
+from omicsworth.threads import map_threads, shared_property
+
+ROWS_PER_TURN = 200
 
 
 class Design:
@@ -24,7 +26,7 @@ class Design:
     def is_whole(self) -> bool:
         return len(self.columns) == self.matrix.n_columns
 
-    @cached_property
+    @shared_property
     def gram(self) -> FloatMatrix:
         if self.is_whole:
             return self.matrix.gram
@@ -35,8 +37,12 @@ class Design:
 
     def combine_rows(self, coefficients: FloatVector) -> FloatVector:
         """Xᵀa, with one coefficient for each row of the fold."""
-        blocks = self.matrix.blocks(self.columns)
-        return np.concatenate([np.empty(0), *(coefficients @ self.matrix.take(block) for block in blocks)])
+        return self.matrix.combine_rows(coefficients, self.columns)
+
+    @shared_property
+    def positions(self) -> IndexArray:
+        """Each column's place in `Matrix.take_variables`."""
+        return np.cumsum(np.diff(self.matrix.variable[self.columns], prepend=-1) > 0) - 1
 
 
 class Trial(NamedTuple):
@@ -79,13 +85,18 @@ class Learner:
         raise NotImplementedError
 
 
-def row_products(values: FloatMatrix, others: FloatMatrix) -> FloatMatrix:
+def row_products(values: FloatMatrix, others: FloatMatrix | RowsView) -> FloatMatrix:
     """`values @ others.T` in float64, one row at a time, so that a row's digits never depend on the rows beside it."""
-    products = np.zeros((len(values), len(others)))
-    for block in column_blocks(8 * max(len(others), 64), values.shape[1]):
-        own, theirs = (np.ascontiguousarray(part[:, block], np.float64) for part in (values, others))
-        products += np.matvec(theirs, own)
-    return products
+
+    def some_rows(rows: slice) -> FloatMatrix:
+        products = np.zeros((len(values[rows]), len(others)))
+        for block in column_blocks(8 * max(len(others), 64), values.shape[1]):
+            own, theirs = (np.ascontiguousarray(part, np.float64) for part in (values[rows, block], others[:, block]))
+            products += np.matvec(theirs, own)
+        return products
+
+    starts = range(0, max(len(values), 1), ROWS_PER_TURN)
+    return np.concatenate(map_threads(some_rows, [slice(start, start + ROWS_PER_TURN) for start in starts]))
 
 
 class Linear(Scorer):

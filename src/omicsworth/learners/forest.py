@@ -8,11 +8,11 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from omicsworth.arrays import Array, FloatMatrix, FloatVector, IndexArray, Labels, RankMatrix, column_blocks, submatrix
+from omicsworth.arrays import Array, FloatMatrix, FloatVector, Labels, RankMatrix, submatrix
 from omicsworth.learners.base import Design, Fit, Learner, Trial
 from omicsworth.learners.trees import count_oob_votes, count_votes, grow_trees, place_thresholds
 from omicsworth.outcome import Split
-from omicsworth.ranks import dense_ranks
+from omicsworth.ranks import dense_ranks, variable_ranks
 from omicsworth.records import Scorer
 from omicsworth.threads import map_threads, shares
 
@@ -88,26 +88,12 @@ def grow_forest(values: FloatMatrix, labels: Labels, seed: int, trees: int = 500
     return GrownForest(forest, forest.oob(values, labels, seed))
 
 
-def _variable_ranks(design: Design, rows: IndexArray) -> RankMatrix:
-    matrix = design.matrix
-    position = np.unique(matrix.variable[design.columns], return_inverse=True)[1]
-    ranks = np.empty((len(rows), position[-1] + 1), np.uint16, order="F")
-
-    def rank_block(block: slice) -> None:
-        columns = design.columns[position.searchsorted(block.start) : position.searchsorted(block.stop)]
-        ranks[:, block] = dense_ranks(submatrix(matrix.take_variables(columns), rows))
-
-    map_threads(rank_block, column_blocks(*ranks.shape))
-    return ranks
-
-
 def _finish(
     sapling: Sapling, design: Design, split: Split, labels: Labels, seed: int
 ) -> tuple[GrownForest, FloatVector]:
     """The forest and its scores of the held rows, reading only the variables that it splits on."""
-    position = np.unique(design.matrix.variable[design.columns], return_inverse=True)[1]
-    used = np.bincount(sapling.column, minlength=position[-1] + 1) > 0
-    values = design.matrix.take_variables(design.columns[used[position]])
+    used = np.bincount(sapling.column, minlength=design.positions[-1] + 1) > 0
+    values = design.matrix.take_variables(design.columns[used[design.positions]])
     own, renumbered = submatrix(values, split.train), (np.cumsum(used) - 1).astype(np.uint32)[sapling.column]
     forest = sapling._replace(column=renumbered).forest(own)
     grown = GrownForest(replace(forest, column=sapling.column), forest.oob(own, labels, seed))
@@ -125,14 +111,14 @@ class ForestLearner(Learner):
     votes = True
 
     def trial(self, design: Design, split: Split, labels: Labels, seed: int) -> Trial:
-        ranks = _variable_ranks(design, split.train)
+        ranks = variable_ranks(design.matrix.take_variables, design.columns, design.positions, split.train)
         mtry = default_mtry(ranks.shape[1], sorted(self.mtry)[len(self.mtry) // 2])
         grown, scores = _finish(Sapling.grown(ranks, labels, seed, self.trees, mtry), design, split, labels, seed)
         return Trial(scores[None], grown.oob)
 
     def fit(self, design: Design, labels: Labels, setting: int, seed: int) -> Fit:
         split = Split(np.arange(len(labels)), np.arange(0))
-        ranks = _variable_ranks(design, split.train)
+        ranks = variable_ranks(design.matrix.take_variables, design.columns, design.positions, split.train)
         choices = sorted({default_mtry(ranks.shape[1], factor) for factor in self.mtry})
         grown = {
             mtry: _finish(Sapling.grown(ranks, labels, seed, self.trees, mtry), design, split, labels, seed)[0]

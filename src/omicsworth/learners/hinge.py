@@ -7,13 +7,14 @@ kernel's rank and hardly on C.
 """
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
 
 from omicsworth.arrays import Array, FloatMatrix, FloatVector
 from omicsworth.kernels import summing_kernel
+from omicsworth.learners.lapack import thin_factor
+from omicsworth.threads import shared_property
 
 TOLERANCE = 1e-3
 FAR = 1e100
@@ -96,11 +97,9 @@ class HingeProblem:
         self.budget = len(self.targets)
         return _interior_point(self.factor, self.targets, cost)
 
-    @cached_property
+    @shared_property
     def factor(self) -> FloatMatrix:
-        """F with FFᵀ = K, and as few columns as K's rank."""
-        triangle, order, rank, _ = lapack.dpstrf(self.gram, lower=1, tol=1e-11 * self.gram.diagonal().max())
-        return np.tril(triangle[:, :rank])[np.argsort(order)]
+        return thin_factor(self.gram)
 
 
 def _interior_point(factor: FloatMatrix, targets: FloatVector, cost: float) -> tuple[FloatVector, float]:

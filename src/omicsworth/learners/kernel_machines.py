@@ -1,7 +1,8 @@
 """The SVMs and kernel ridge regression. All their kernels are functions of the fold's one Gram matrix."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -9,8 +10,10 @@ from omicsworth.arrays import FloatMatrix, FloatVector, Labels
 from omicsworth.learners.base import Design, Fit, Learner, Linear, Trial, row_products
 from omicsworth.learners.hinge import HingeProblem
 from omicsworth.learners.shifted import solve_shifted
+from omicsworth.normalization.matrix import RowsView
 from omicsworth.outcome import Split, signs
 from omicsworth.records import Scorer
+from omicsworth.threads import map_threads
 
 PLAIN = 0
 """The degree that stands for x·x' itself."""
@@ -29,9 +32,9 @@ def polynomial(gram: FloatMatrix, n_columns: int, degree: int) -> FloatMatrix:
 
 
 class Polynomial(Scorer):
-    """This record holds training patients' normalized values."""
+    """This record holds training patients' normalized values. Within a fold they are a view of its matrix."""
 
-    patient_rows: FloatMatrix
+    patient_rows: FloatMatrix | RowsView
     coefficients: FloatVector
     intercept: float
     degree: int
@@ -39,6 +42,9 @@ class Polynomial(Scorer):
     def score(self, values: FloatMatrix) -> FloatVector:
         similarities = polynomial(row_products(values, self.patient_rows), values.shape[1], self.degree)
         return row_products(similarities, self.coefficients[None])[:, 0] + self.intercept
+
+    def with_rows(self, change: Callable[[Any], Any]) -> Scorer:
+        return replace(self, patient_rows=change(self.patient_rows))
 
 
 class KernelMachine(Learner):
@@ -58,13 +64,15 @@ class KernelMachine(Learner):
         raise NotImplementedError
 
     def trial(self, design: Design, split: Split, labels: Labels, seed: int) -> Trial:
-        n_columns, scores = len(design.columns), []
+        n_columns = len(design.columns)
         own, held = (design.gram.take(rows, axis=0).take(split.train, axis=1) for rows in split)
-        for degree in self.degrees:
+
+        def scores(degree: int) -> FloatMatrix:
             gram = polynomial(own, n_columns, degree)
             coefficients, _ = self.solve(gram, signs(labels), self.penalties, n_columns + 1 if degree < 2 else None)
-            scores.append(coefficients @ (polynomial(held, n_columns, degree) - gram.mean(axis=0)).T)
-        return Trial(np.vstack(scores))
+            return coefficients @ (polynomial(held, n_columns, degree) - gram.mean(axis=0)).T
+
+        return Trial(np.vstack(map_threads(scores, self.degrees)))
 
     def fit(self, design: Design, labels: Labels, setting: int, seed: int) -> Fit:
         n_columns, degree = len(design.columns), self.degrees[setting // len(self.penalties)]
@@ -78,8 +86,10 @@ class KernelMachine(Learner):
         elif degree == 1:
             scorer = Linear(design.combine_rows(coefficients) / n_columns, intercept + float(coefficients.sum()))
         else:
-            support = coefficients != 0
-            scorer = Polynomial(design.matrix.take(design.columns)[support], coefficients[support], intercept, degree)
+            support = np.flatnonzero(coefficients)
+            scorer = Polynomial(
+                RowsView(design.matrix, support, design.columns), coefficients[support], intercept, degree
+            )
         described = f"{self.penalty_name}={penalties[-1]:g}" + (f" degree={degree}" if degree else "")
         return Fit(scorer, described, float(gram.mean(axis=0) @ coefficients) + intercept)
 

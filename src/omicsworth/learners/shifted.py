@@ -6,13 +6,13 @@ import numpy as np
 from scipy.linalg import lapack
 
 from omicsworth.arrays import Array, FloatMatrix
+from omicsworth.learners.lapack import tridiagonal_form
 
 
 def solve_shifted(gram: FloatMatrix, right_sides: FloatMatrix, shifts: Sequence[float]) -> Array:
     """Indexed by shift, row and right side. K = QTQᵀ with T tridiagonal costs a third of an eigendecomposition."""
     n_rows = len(gram)
-    packed, diagonal, beside, scales, _ = lapack.dsytrd(gram.T, lower=1, lwork=64 * n_rows)
-    reflectors = np.asfortranarray(packed[1:, :-1])
+    reflectors, scales, diagonal, beside = tridiagonal_form(gram)
 
     def rotate(vectors: FloatMatrix, transpose: str) -> FloatMatrix:
         return np.vstack(

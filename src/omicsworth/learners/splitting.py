@@ -14,11 +14,14 @@ from typing import NamedTuple
 import numpy as np
 
 from omicsworth.arrays import Array, Integer
-from omicsworth.instructions import LANES, count_bits, sum_weights_not_above
+from omicsworth.instructions import LANES, count_bits, prefetch, sum_weights_not_above
 from omicsworth.kernels import kernel, step
 
 SMALL_NODE = 3 * LANES
 BATCH = 96
+CACHED_CELLS = 2_000_000
+LOOK_AHEAD = 6
+STRIDE = np.uint64(0x9E3779B97F4A7C15)
 ONE = np.uint64(1)
 
 
@@ -56,12 +59,31 @@ def make_workspace(n_rows: int, n_columns: int, top_rank: Integer) -> Workspace:
 
 
 @step
-def random_below(state: Array, limit: int) -> int:
-    """SplitMix64. Each tree seeds its own stream, so a forest does not depend on the number of threads."""
-    state[0] += np.uint64(0x9E3779B97F4A7C15)
-    word = (state[0] ^ (state[0] >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+def _scrambled_below(word: Integer, limit: int) -> int:
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return ((word >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32)
+
+
+@step
+def random_below(state: Array, limit: int) -> int:
+    """SplitMix64. Each tree seeds its own stream, so a forest does not depend on the number of threads."""
+    state[0] += STRIDE
+    return _scrambled_below(state[0], limit)
+
+
+@step
+def _prefetch_draw(ranks: Array, rows: Array, draw: int, work: Workspace) -> None:
+    """Fetch the column that comes up LOOK_AHEAD draws after this one, since a wide matrix does not fit the cache."""
+    later = draw + LOOK_AHEAD
+    offset = _scrambled_below(work.random_state[0] + np.uint64(LOOK_AHEAD) * STRIDE, len(ranks) - later)
+    own = ranks[work.columns[np.uint64(later) + offset]]
+    if 32 * len(rows) < len(own):
+        for position in range(len(rows)):
+            prefetch(own, rows[position])
+    else:
+        for line in range(0, len(own), 32):
+            prefetch(own, line)
 
 
 @step
@@ -99,8 +121,8 @@ def _candidates_by_rank(
         n_marks += count_bits(marks[word])
     for position in range(len(rows)):
         own = np.uint64(keys[position])
-        word, lower = own >> np.uint64(6), (ONE << (own & np.uint64(63))) - ONE
-        at_rank[before[word] + count_bits(marks[word] & lower)] += weights[position]
+        own_word, lower = own >> np.uint64(6), (ONE << (own & np.uint64(63))) - ONE
+        at_rank[before[own_word] + count_bits(marks[own_word] & lower)] += weights[position]
     for word in range(n_words):
         marks[word] = 0
     for place in range(n_marks):
@@ -144,6 +166,8 @@ def best_split(
         other = np.uint64(draw) + random_below(work.random_state, len(columns) - draw)
         column = columns[other]
         columns[other], columns[draw] = columns[draw], column
+        if ranks.size > CACHED_CELLS and draw + LOOK_AHEAD < mtry:
+            _prefetch_draw(ranks, rows, draw, work)
         top_rank = np.int64(top_ranks[column])
         if len(rows) <= SMALL_NODE and top_rank * 4 > len(rows):
             filled = _candidates_by_pairs(ranks[column], rows, weights, work, filled)
@@ -167,7 +191,7 @@ def best_split(
 
 
 @step
-def highest_left_rank(ranks: Array, rows: Array, weights: Array, left_weight: int, work: Workspace) -> int:
+def highest_left_rank(ranks: Array, rows: Array, weights: Array, left_weight: int, work: Workspace) -> Integer:
     """A rank up to which the rows' weights add up to `left_weight`."""
     if len(rows) <= SMALL_NODE:
         _candidates_by_pairs(ranks, rows, weights, work, 0)
@@ -185,5 +209,5 @@ def highest_left_rank(ranks: Array, rows: Array, weights: Array, left_weight: in
             left = np.uint32(left + (weights[position] if keys[position] <= middle else np.uint32(0)))
         if left == left_weight:
             return middle
-        low, high = (middle + 1, high) if left < left_weight else (low, middle)
+        low, high = (int(middle) + 1, high) if left < left_weight else (low, int(middle))
     return low

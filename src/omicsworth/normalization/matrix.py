@@ -1,15 +1,28 @@
 """Normalized rows, read by columns, so that a matrix of 900,000 features never has to exist in floats."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from dataclasses import dataclass
+from threading import Event
 
 import numpy as np
 
-from omicsworth.arrays import FloatMatrix, IndexArray, Mask, RankMatrix, column_blocks
-from omicsworth.threads import map_threads
+from omicsworth.arrays import (
+    Array,
+    FloatMatrix,
+    FloatVector,
+    IndexArray,
+    Mask,
+    RankMatrix,
+    column_blocks,
+    joined_columns,
+    submatrix,
+)
+from omicsworth.threads import map_threads, shared_property
 
-HELD_CELLS = 100_000_000
 GRAM_PARTS = 4
+GRAM_WIDTH = 2048
+"""Columns per product: enough that adding up the results costs little beside it."""
+EIGHTH = np.float32(1 / 8)
 
 
 class Matrix:
@@ -38,24 +51,37 @@ class Matrix:
         """The same columns as positions in each of `parts`."""
         return [columns]
 
-    @cached_property
-    def _held(self) -> FloatMatrix | None:
-        return self._assemble(self.columns) if self.n_rows * self.n_columns <= HELD_CELLS else None
+    @shared_property
+    def _held(self) -> Array:
+        """One column per row. Genotypes and mutations scale to whole eighths, which are held as one byte each."""
+        blocks = column_blocks(8 * self.n_rows, self.n_columns)
+        eighths, inexact = np.empty((self.n_columns, self.n_rows), np.int8), Event()
 
-    def _assemble(self, columns: IndexArray) -> FloatMatrix:
-        values = np.empty((self.n_rows, len(columns)), np.float32, order="F")
+        def read(block: slice) -> FloatMatrix:
+            return self._read(np.arange(block.start, block.stop)).T
 
-        def fill(block: slice) -> None:
-            values[:, block] = self._read(columns[block])
+        def try_eighths(block: slice) -> None:
+            if not inexact.is_set():
+                scaled = read(block).astype(np.float32) / EIGHTH
+                eighths[block] = scaled.clip(-64, 64)
+                if not np.array_equal(eighths[block], scaled):
+                    inexact.set()
 
-        map_threads(fill, column_blocks(8 * self.n_rows, len(columns)))
-        return values
+        map_threads(try_eighths, blocks)
+        if not inexact.is_set():
+            return eighths
+        floats = np.empty(eighths.shape, np.float32)
+        map_threads(lambda block: np.copyto(floats[block], read(block)), blocks)
+        return floats
+
+    @property
+    def _unit(self) -> float:
+        return float(EIGHTH) if self._held.dtype == np.int8 else 1.0
 
     def take(self, columns: IndexArray) -> FloatMatrix:
         """The values for linear and kernel models, in which a category is a set of 0/1 columns."""
-        if self._held is None:
-            return self._assemble(columns)
-        return self._held if len(columns) == self.n_columns else self._held.T[columns].T
+        own = self._held if len(columns) == self.n_columns else self._held[columns]
+        return (own * EIGHTH if own.dtype == np.int8 else own).T
 
     def take_variables(self, columns: IndexArray) -> FloatMatrix:
         """One column for each variable among `columns`, as forests and the clinical kernel take them."""
@@ -64,34 +90,40 @@ class Matrix:
     def blocks(self, columns: IndexArray) -> list[IndexArray]:
         return [columns[block] for block in column_blocks(self.n_rows, len(columns))]
 
+    def combine_rows(self, coefficients: FloatVector, columns: IndexArray) -> FloatVector:
+        """Xᵀa, with one coefficient for each row."""
+        from omicsworth.normalization.products import column_products  # Normalizing alone need not import Numba.
+
+        held, scaled = self._held, coefficients.astype(np.float64) * self._unit
+        blocks = column_blocks(self.n_rows // 16, len(columns))
+        return np.concatenate([[], *map_threads(lambda own: column_products(held, columns[own], scaled), blocks)])
+
     def gram_of(self, columns: IndexArray) -> FloatMatrix:
         """The rows' inner products, in float64. The order of the sum is fixed, whatever the number of threads."""
+        # A block's sums of products of eighths stay below 2²⁴, so single precision is exact, and twice as fast.
+        held, precision = self._held, np.float32 if self._held.dtype == np.int8 else np.float64
 
-        def summed(blocks: list[IndexArray]) -> FloatMatrix:
+        def summed(starts: range) -> FloatMatrix:
             total = np.zeros((self.n_rows, self.n_rows))
-            for block in blocks:
-                values = self.take(block).astype(np.float64)
-                total += values @ values.T
+            for start in starts:
+                values: Array = held[columns[start : start + GRAM_WIDTH]].astype(precision)
+                total += values.T @ values
             return total
 
-        blocks = self.blocks(columns)
-        first, *others = map_threads(
-            summed, [blocks[part::GRAM_PARTS] for part in range(min(len(blocks), GRAM_PARTS) or 1)]
-        )
-        return sum(others, first)
+        starts = range(0, len(columns), GRAM_WIDTH)
+        parts = [starts[part::GRAM_PARTS] for part in range(min(len(starts), GRAM_PARTS) or 1)]
+        first, *others = map_threads(summed, parts)
+        return sum(others, first) * self._unit**2
 
-    @cached_property
+    @shared_property
     def gram(self) -> FloatMatrix:
         return self.gram_of(self.columns)
 
-    @cached_property
+    @shared_property
     def ranks(self) -> RankMatrix:
-        from omicsworth.ranks import dense_ranks  # Normalizing alone should not pay for importing Numba.
+        from omicsworth.ranks import variable_ranks  # Normalizing alone need not import Numba.
 
-        ranks = np.empty((self.n_rows, self.n_columns), np.uint16, order="F")
-        for block in self.blocks(self.columns):
-            ranks[:, block[0] : block[-1] + 1] = dense_ranks(self.take(block))
-        return ranks
+        return variable_ranks(self.take, self.columns, self.columns, np.arange(self.n_rows))
 
 
 class ClinicalMatrix(Matrix):
@@ -123,17 +155,39 @@ class Concatenation(Matrix):
         pieces = np.split(columns, columns.searchsorted(self.starts[1:-1]))
         return [piece - start for piece, start in zip(pieces, self.starts, strict=False)]
 
+    def _pieces(self, columns: IndexArray) -> list[tuple[Matrix, IndexArray]]:
+        pairs = list(zip(self.parts, self.split_columns(columns), strict=True))
+        return [(part, own) for part, own in pairs if len(own)] or pairs[:1]
+
     def take(self, columns: IndexArray) -> FloatMatrix:
-        pairs = zip(self.parts, self.split_columns(columns), strict=True)
-        return np.concatenate([part.take(own).T for part, own in pairs]).T
+        return joined_columns([part.take(own) for part, own in self._pieces(columns)])
 
     def take_variables(self, columns: IndexArray) -> FloatMatrix:
-        pairs = zip(self.parts, self.split_columns(columns), strict=True)
-        return np.concatenate([part.take_variables(own).T for part, own in pairs]).T
+        return joined_columns([part.take_variables(own) for part, own in self._pieces(columns)])
 
-    @cached_property
-    def gram(self) -> FloatMatrix:
-        return sum((part.gram for part in self.parts[1:]), self.parts[0].gram)
+    def combine_rows(self, coefficients: FloatVector, columns: IndexArray) -> FloatVector:
+        return np.concatenate([part.combine_rows(coefficients, own) for part, own in self._pieces(columns)])
+
+    def gram_of(self, columns: IndexArray) -> FloatMatrix:
+        first, *others = (
+            part.gram if len(own) == part.n_columns else part.gram_of(own) for part, own in self._pieces(columns)
+        )
+        return sum(others, first)
+
+
+@dataclass(frozen=True)
+class RowsView:
+    """Some rows and columns of a matrix, copied only when `view[:, block]` asks for them."""
+
+    matrix: Matrix
+    rows: IndexArray
+    columns: IndexArray
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: tuple[slice, slice]) -> FloatMatrix:
+        return submatrix(self.matrix.take(self.columns[index[1]]), self.rows[index[0]])
 
 
 def side_by_side(parts: Sequence[Matrix]) -> Matrix:
