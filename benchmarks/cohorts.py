@@ -38,6 +38,8 @@ def measured(kind, factors, width, rng):
         rng.normal(size=(width, N_FACTORS)) * (rng.random((width, N_FACTORS)) < 0.1),
     )
     noise = rng.standard_normal((width, n_patients), np.float32)
+    if kind == "mutation":
+        return (noise > rng.uniform(1.5, 3, (width, 1))).astype(np.int8)
     if kind == "genotype":
         limits = rng.uniform(0, 1.3, (width, 1)).astype(np.float32)
         return (noise > limits).astype(np.int8) + (noise > limits + 1)

@@ -39,6 +39,11 @@ def workflow(study, *options, cores=1):
     return command(study.parent, "omicsworth", "run", study.name, "--cores", cores, *options)
 
 
+def prepare_fold(study):
+    """Read the files, define the task and normalize one repeat."""
+    return workflow(study, "--", Path(FOLD).with_name("normalization.h5"))
+
+
 def one_fold(study, *options, cores=1):
     return workflow(study, *options, "--", f"{FOLD}/scores.h5", cores=cores)
 
