@@ -27,7 +27,8 @@ lint: install
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/mypy
 
-# Also needs R with ranger, sva and Boruta; see docs/performance.md.
+# Takes about three hours, and also needs R; see docs/performance.md. `make bench BENCH=forest` runs a part.
+BENCH ?= forest selection svm_search ingest planning interfaces hotspots scaling ray_cost whole_study
 bench: install
 	$(BIN)/uv sync --locked --inexact --group bench --python $(BIN)/python
-	for name in forest selection svm_search ingest planning; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in $(BENCH); do $(BIN)/python benchmarks/$$name.py || exit; done

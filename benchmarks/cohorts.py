@@ -27,6 +27,7 @@ class Shape(NamedTuple):
 
 
 SMALL = Shape(100, 6, {"expression": 600, "copy_number": 300})
+ORDINARY = Shape(300, 20, dict.fromkeys(("expression", "methylation", "copy_number"), 20_000))
 BLADDER = Shape(320, 21, {"expression": 19_000, "methylation": 15_600, "protein": 220})
 BREAST = Shape(1400, 25, {"expression": 8700, "copy_number": 22_500})
 

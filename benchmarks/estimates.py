@@ -2,9 +2,10 @@
 
 from harness import heading, row  # isort: skip
 
-import re
 import sys
 from pathlib import Path
+
+from workflows import cpu_seconds, logged_jobs
 
 from omicsworth.study import costs
 from omicsworth.study.plan import Plan
@@ -14,19 +15,10 @@ shapes = costs.Shapes(plan)
 heading("Estimated against used", "Task", "Rule", "CPU s, estimated", "used", "MB, first request", "peak")
 for (cohort, name), task in plan.tasks.items():
     estimated = used = 0.0
+    jobs = logged_jobs(*(plan.layout.root / folder / cohort / name for folder in ("folds", "tasks")))
     for stage in task.stages:
-        logs = [
-            log
-            for folder in ("folds", "tasks")
-            for log in (plan.layout.root / folder / cohort / name).rglob(f"{stage}.log")
-        ]
-        runs = [
-            tuple(map(float, found.groups()))
-            for log in logs
-            if (found := re.search(r"([\d.]+) CPU s and (\d+) MB", log.read_text()))
-        ]
-        if runs:
-            cost, seconds = shapes.cost(task, stage), sum(own for own, _ in runs)
+        if runs := jobs[stage]:
+            cost, seconds = shapes.cost(task, stage), cpu_seconds(runs)
             estimated, used = estimated + len(runs) * cost.seconds, used + seconds
             row(
                 f"{cohort}/{name}",
@@ -34,6 +26,6 @@ for (cohort, name), task in plan.tasks.items():
                 round(len(runs) * cost.seconds),
                 round(seconds),
                 costs.memory_request(cost, 1, plan.study.cluster),
-                round(max(peak for _, peak in runs)),
+                max(job.peak_mb for job in runs),
             )
     row(f"{cohort}/{name}", "all", round(estimated), round(used), "", "")

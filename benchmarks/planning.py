@@ -2,15 +2,12 @@
 
 from harness import heading, row  # isort: skip
 
-import os
 import re
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import yaml
+from workflows import command
 
 from omicsworth.bundle import SNAKEFILE
 
@@ -32,17 +29,9 @@ rule c:
 
 
 def dry_run(folder, *options):
-    with Path(folder, "plan.txt").open("w") as plan:
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, "-m", "snakemake", "-n", *options], cwd=folder, stdout=plan, stderr=plan
-        )
-        usage = os.wait4(process.pid, 0)[2]
-    return (
-        int(re.search(r"^total +(\d+)", Path(folder, "plan.txt").read_text(), re.MULTILINE)[1]),
-        time.perf_counter() - started,
-        usage.ru_maxrss // 1024,
-    )
+    usage = command(folder, "snakemake", "-n", *options)
+    jobs = re.search(r"^total +(\d+)", Path(folder, "output.txt").read_text(), re.MULTILINE)[1]
+    return int(jobs), usage.seconds, usage.peak_mb
 
 
 heading("Dry run", "Workflow", "Jobs", "Seconds", "Peak, MiB")

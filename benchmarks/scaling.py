@@ -6,12 +6,11 @@ import argparse
 import shutil
 
 import numpy as np
-from cohorts import Shape
+from cohorts import ORDINARY, Shape
 from workflows import FOLD, command, compile_kernels, generated, logged_jobs, one_fold, prepare_fold, workflow
 
 from omicsworth.study.layout import FOLD_STAGES
 
-ORDINARY = Shape(300, 20, dict.fromkeys(("expression", "methylation", "copy_number"), 20_000))
 LARGE = Shape(1400, 25, {"expression": 8700})
 
 

@@ -11,7 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+import yaml
 from cohorts import SMALL, write_cohort
+from harness import DATA
 
 BIN = Path(sys.executable).parent
 FOLD = "results/folds/c/died/r01/f1"
@@ -67,6 +69,17 @@ def generated(shape, **options):
     """A study file, whose folder is deleted afterwards."""
     with tempfile.TemporaryDirectory() as folder:
         yield write_cohort(Path(folder), shape, **options)
+
+
+@contextmanager
+def real(name, cohort, **options):
+    """As `generated`, for one cohort of a file in `studies`."""
+    study = yaml.safe_load((DATA.with_name("studies") / name).read_text()) | options
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "data").symlink_to(DATA.resolve())
+        (path := Path(folder, "studies", name)).parent.mkdir()
+        path.write_text(yaml.safe_dump(study | {"cohorts": {cohort: study["cohorts"][cohort]}}, sort_keys=False))
+        yield path
 
 
 def compile_kernels(protocol):
