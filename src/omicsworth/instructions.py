@@ -1,5 +1,6 @@
 """Machine instructions that Numba has no name for. LLVM emulates each on a processor that lacks it."""
 
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -7,6 +8,10 @@ from numba import extending, types
 from numba.core import cgutils
 
 LANES = 16
+MOST_WORDS = 31
+"""A byte can add up the bits of this many others."""
+WORD = ir.IntType(32)
+VECTOR = ir.VectorType(WORD, LANES)
 # Callers omit the first argument, which the type hints do not know.
 intrinsic: Any = extending.intrinsic
 
@@ -21,11 +26,10 @@ def prefetch(_context: Any, values: Any, index: Any) -> Any:
     """Start to load `values[index]` into the cache, without waiting for it."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address, word = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        address = _address(context, builder, signature, arguments, 0, arguments[1], ir.IntType(8))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, WORD, WORD, WORD])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, word(0), word(3), word(1)])
+        builder.call(function, [address, WORD(0), WORD(3), WORD(1)])
 
     return types.void(values, types.uint64), generate
 
@@ -36,6 +40,48 @@ def multiply_add(_context: Any, first: Any, second: Any, added: Any) -> Any:
     return first(first, first, first), lambda _context, builder, _signature, arguments: builder.fma(*arguments)
 
 
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, argument: int, index: Any, kind: Any) -> Any:
+    """Of one element of a contiguous array, as a pointer to `kind`."""
+    array = context.make_array(signature.args[argument])(context, builder, arguments[argument])
+    return builder.bitcast(builder.gep(array.data, [index]), kind.as_pointer())
+
+
+def _in_every_lane(builder: Any, value: Any) -> Any:
+    single = builder.insert_element(VECTOR(None), value, WORD(0))
+    return builder.shuffle_vector(single, single, VECTOR(None))
+
+
+@intrinsic
+def count_shared_bits(_context: Any, own: Any, others: Any, first: Any, last: Any, out: Any, at: Any) -> Any:
+    """For each lane i: `out[at + i] += sum(count_bits(own[j] & others[j, i]) for j in range(first, last))`.
+
+    The arrays hold 32-bit integers, and there are at most MOST_WORDS words. Most processors count bits by the byte,
+    so the sums stay in bytes until the end.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = partial(_address, context, builder, signature, arguments)
+        bits = 32 if "+avx512vpopcntdq" in context.codegen().magic_tuple()[2] else 8
+        counts = ir.VectorType(ir.IntType(bits), LANES * 32 // bits)
+        count = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(counts, [counts]), f"llvm.ctpop.v{counts.count}i{bits}"
+        )
+        sums = cgutils.alloca_once_value(builder, counts(None))
+        with cgutils.for_range(builder, arguments[3], start=arguments[2]) as loop:
+            mine = _in_every_lane(builder, builder.load(address(0, loop.index, WORD)))
+            theirs = builder.load(address(1, builder.mul(loop.index, loop.index.type(LANES)), VECTOR), align=4)
+            shared = builder.call(count, [builder.bitcast(builder.and_(mine, theirs), counts)])
+            builder.store(builder.add(builder.load(sums), shared), sums)
+        total = builder.bitcast(builder.load(sums), VECTOR)
+        for shift, mask in ((8, 0x00FF00FF), (16, 0x0000FFFF)) if bits == 8 else ():
+            parts = total, builder.lshr(total, VECTOR(shift))
+            total = builder.add(*(builder.and_(part, VECTOR(mask)) for part in parts))
+        target = address(4, arguments[5], VECTOR)
+        builder.store(builder.add(builder.load(target, align=4), total), target, align=4)
+
+    return types.void(own, others, types.int64, types.int64, out, types.int64), generate
+
+
 @intrinsic
 def sum_weights_not_above(_context: Any, keys: Any, weights: Any, count: Any, first: Any, out: Any, at: Any) -> Any:
     """For each lane i: `out[at + i] = sum(weights[j] for j in range(count) if keys[j] <= keys[first + i])`.
@@ -44,22 +90,13 @@ def sum_weights_not_above(_context: Any, keys: Any, weights: Any, count: Any, fi
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector = ir.VectorType(ir.IntType(32), LANES)
-
-        def address(argument: int, index: Any) -> Any:
-            array = context.make_array(signature.args[argument])(context, builder, arguments[argument])
-            return builder.gep(array.data, [index])
-
-        def in_every_lane(argument: int, index: Any) -> Any:
-            single = builder.insert_element(vector(None), builder.load(address(argument, index)), ir.IntType(32)(0))
-            return builder.shuffle_vector(single, single, vector(None))
-
-        own_keys = builder.load(builder.bitcast(address(0, arguments[3]), vector.as_pointer()), align=4)
-        sums = cgutils.alloca_once_value(builder, vector(None))
+        address = partial(_address, context, builder, signature, arguments)
+        own_keys = builder.load(address(0, arguments[3], VECTOR), align=4)
+        sums = cgutils.alloca_once_value(builder, VECTOR(None))
         with cgutils.for_range(builder, arguments[2]) as loop:
-            counts = builder.icmp_unsigned("<=", in_every_lane(0, loop.index), own_keys)
-            weight = builder.select(counts, in_every_lane(1, loop.index), vector(None))
-            builder.store(builder.add(builder.load(sums), weight), sums)
-        builder.store(builder.load(sums), builder.bitcast(address(4, arguments[5]), vector.as_pointer()), align=4)
+            key, weight = (_in_every_lane(builder, builder.load(address(own, loop.index, WORD))) for own in (0, 1))
+            counted = builder.select(builder.icmp_unsigned("<=", key, own_keys), weight, VECTOR(None))
+            builder.store(builder.add(builder.load(sums), counted), sums)
+        builder.store(builder.load(sums), address(4, arguments[5], VECTOR), align=4)
 
     return types.void(keys, weights, types.int64, types.int64, out, types.int64), generate

@@ -91,6 +91,21 @@ def test_pairs_with_different_numbers_of_bins_equal_a_plain_table(rng):
     np.testing.assert_allclose(gains(bins, n_bins, labels, 2, n_real=20), expected, atol=1e-3)
 
 
+@pytest.mark.parametrize(("n_rows", "n_columns"), [(2400, 19), (70, 531)])
+def test_pairs_of_long_nearly_constant_or_many_columns_equal_matrix_products(rng, n_rows, n_columns):
+    labels = np.arange(n_rows) % 2
+    bins = (rng.random((n_columns, n_rows)) < rng.choice([0.001, 0.5], (n_columns, 1))).astype(np.uint8)
+    members = (bins == np.arange(2)[:, None, None]).astype(float)
+    tables = np.einsum("aor,bpr,rc->opabc", members, members, np.eye(2)[labels], optimize=True) + 0.25
+
+    def entropy(table):
+        return -np.sum(table * np.log2(table / table.sum(axis=-1, keepdims=True)), axis=(2, 3, 4))
+
+    expected = entropy(tables.sum(axis=2, keepdims=True)) - entropy(tables)
+    np.fill_diagonal(expected, 0)
+    np.testing.assert_allclose(gains(bins, 2, labels, 2), expected.max(axis=1), atol=2e-3)
+
+
 def test_two_dimensions_find_an_xor_pair_that_one_misses(rng):
     values = rng.normal(size=(300, 1200))
     labels = (values[:, 7] > 0) ^ (values[:, 900] > 0)

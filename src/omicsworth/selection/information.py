@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from omicsworth.arrays import Array, FloatVector, IndexArray, Labels
-from omicsworth.instructions import count_bits
+from omicsworth.instructions import LANES, MOST_WORDS, count_shared_bits
 from omicsworth.kernels import kernel, step
 from omicsworth.selection.entropy import split_entropy
 from omicsworth.threads import map_threads, shares
@@ -22,24 +22,23 @@ class BitSets(NamedTuple):
     """Columns that have the same number of bins."""
 
     words: Array
-    """Bin, word, column. The words of class 0 come first."""
+    """Bin, group of LANES columns, word, column in the group. The words of class 0 come first."""
     first_case_word: int
     counts: Array
     """Bin, class, column."""
 
 
 def bit_sets(bins: Array, n_bins: int, labels: Labels) -> BitSets:
-    per_class = []
+    per_class, n_groups = [], -(-len(bins) // LANES)
     for label in (0, 1):
         own = bins.compress(labels == label, axis=1)
-        packed = np.zeros((n_bins, len(bins), -(-own.shape[1] // 64) * 8), np.uint8)
+        packed = np.zeros((n_bins, n_groups * LANES, -(-own.shape[1] // 32) * 4), np.uint8)
         for level in range(n_bins):
-            packed[level, :, : -(-own.shape[1] // 8)] = np.packbits(own == level, axis=1)
-        per_class.append(packed.view(np.uint64).transpose(0, 2, 1))
-    counts = np.stack([np.bitwise_count(words).sum(axis=1, dtype=np.int32) for words in per_class], axis=1)
-    return BitSets(
-        np.ascontiguousarray(np.concatenate(per_class, axis=1)), per_class[0].shape[1], np.ascontiguousarray(counts)
-    )
+            packed[level, : len(bins), : -(-own.shape[1] // 8)] = np.packbits(own == level, axis=1)
+        per_class.append(packed.view(np.uint32))
+    counts = np.stack([np.bitwise_count(own[:, : len(bins)]).sum(axis=2, dtype=np.int32) for own in per_class], axis=1)
+    words = np.concatenate(per_class, axis=2).reshape(n_bins, n_groups, LANES, -1).swapaxes(2, 3)
+    return BitSets(np.ascontiguousarray(words), per_class[0].shape[2], counts)
 
 
 def pseudo_counts(labels: Labels, pseudo_count: float) -> FloatVector:
@@ -99,18 +98,20 @@ def _add_cell_entropy(cell: Array, added: Array, width: int, entropy: Array) -> 
 
 @step
 def _count_cell(own: Array, partners: Array, first_case_word: int, start: int, width: int, cell: Array) -> None:
-    for word in range(len(own)):
-        mine, theirs, counts = own[word], partners[word, start:], cell[int(word >= first_case_word)]
-        if word == 0 or word == first_case_word:
-            counts[:width] = 0
-        for lane in range(width):
-            counts[lane] += count_bits(mine & theirs[lane])
+    for label, (begin, end) in enumerate(((np.int64(0), first_case_word), (first_case_word, len(own)))):
+        counts = cell[label]
+        counts[:] = 0
+        for first in range(begin, end, MOST_WORDS):
+            last = min(first + MOST_WORDS, end)
+            for group in range((width + LANES - 1) // LANES):
+                count_shared_bits(own, partners[start // LANES + group], first, last, counts, group * LANES)
 
 
 @step
 def _tile_entropy(
-    own: BitSets, column: int, partners: BitSets, start: int, width: int, added: Array, cells: Array, entropy: Array
-) -> None:
+    own: BitSets, column: int, words: Array, partners: BitSets, start: int, width: int,
+    added: Array, cells: Array, entropy: Array,
+) -> None:  # fmt: skip
     """The class entropy given `column` and each partner in the tile. `cells` has room for what the margins leave."""
     last_own, last_partner = len(own.counts) - 1, len(partners.counts) - 1
     counted, own_rest = cells[last_partner + 1], cells[last_partner + 2]
@@ -121,14 +122,14 @@ def _tile_entropy(
             for lane in range(width):
                 cells[level, label, lane] = margin[lane]
     for own_level in range(last_own):
+        for word in range(len(words)):
+            words[word] = own.words[own_level, column // LANES, word, column % LANES]
         for label in range(2):
             own_rest[label, :width] = own.counts[own_level, label, column]
         for level in range(last_partner + 1):
             cell = own_rest if level == last_partner else counted
             if level < last_partner:
-                _count_cell(
-                    own.words[own_level, :, column], partners.words[level], own.first_case_word, start, width, cell
-                )
+                _count_cell(words, partners.words[level], own.first_case_word, start, width, cell)
                 _subtract(own_rest, cell, width)
             _subtract(cells[level], cell, width)
             _add_cell_entropy(cell, added, width, entropy)
@@ -144,6 +145,19 @@ def _subtract(total: Array, part: Array, width: int) -> None:
             left[lane] -= taken[lane]
 
 
+@step
+def _keep_best(
+    alone: np.float32, best: np.float32, their_entropy: Array, their_best: Array, entropy: Array
+) -> np.float32:
+    """Raise the partners' best gains, and return the column's own."""
+    # Floats from 0 up are in the order of their bits, and a maximum of integers vectorises.
+    bits = np.float32(best).view(np.int32)
+    for lane in range(len(their_best)):
+        bits = max(bits, np.float32(their_entropy[lane] - entropy[lane]).view(np.int32))
+        their_best[lane] = max(their_best[lane], alone - entropy[lane])
+    return np.int32(bits).view(np.float32)
+
+
 @kernel
 def _scan_pairs(
     own: BitSets, own_entropy: Array, partners: BitSets, partner_entropy: Array, added: Array,
@@ -151,16 +165,16 @@ def _scan_pairs(
 ) -> tuple[Array, Array]:  # fmt: skip
     own_best, partner_best = np.zeros(len(own_entropy), np.float32), np.zeros(len(partner_entropy), np.float32)
     cells, entropy = np.empty((len(partners.counts) + 2, 2, TILE), np.int32), np.empty(TILE, np.float32)
-    lane_best = np.empty(TILE, np.float32)
-    for column in range(turn, len(own_entropy), n_turns):
-        lane_best[:] = 0
-        alone = own_entropy[column]
-        for start in range(column + 1 if same else 0, len(partner_entropy), TILE):
-            width = min(TILE, len(partner_entropy) - start)
-            _tile_entropy(own, column, partners, start, width, added, cells, entropy)
-            their_entropy, their_best = partner_entropy[start:], partner_best[start:]
-            for lane in range(width):
-                lane_best[lane] = max(lane_best[lane], their_entropy[lane] - entropy[lane])
-                their_best[lane] = max(their_best[lane], alone - entropy[lane])
-        own_best[column] = lane_best.max()
+    words = np.empty(own.words.shape[2], np.uint32)
+    for start in range(0, len(partner_entropy), TILE):
+        end = min(start + TILE, len(partner_entropy))
+        for column in range(turn, end - 1 if same else len(own_entropy), n_turns):
+            # Each pair is taken once, but the counts start at a whole group of lanes.
+            first = max(column + 1, start) if same else start
+            aligned = first - first % LANES
+            _tile_entropy(own, column, words, partners, aligned, end - aligned, added, cells, entropy)
+            own_best[column] = _keep_best(
+                own_entropy[column], own_best[column], partner_entropy[first:end], partner_best[first:end],
+                entropy[first - aligned :],
+            )  # fmt: skip
     return own_best, partner_best
