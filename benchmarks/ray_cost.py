@@ -12,6 +12,9 @@ import argparse
 from cohorts import Shape
 from workflows import compile_kernels, generated, one_fold, prepare_fold
 
+from omicsworth.study import costs
+from omicsworth.study.plan import Plan
+
 TCGA = {"expression": 17_800, "protein": 170}
 COHORTS = {
     "TCGA_BRCA1": (8, Shape(240, 25, TCGA | {"methylation": 27_000, "mutation": 11_000})),
@@ -26,13 +29,16 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--cohorts", nargs="+", choices=COHORTS, default=list(COHORTS))
 chosen, total = parser.parse_args().cohorts, 0.0
 compile_kernels("ray2014")
-heading("ray2014", "Cohort", "Patients × features", "Tasks", "Preparation, s", "Fold, s", "Peak, MB", "Core-hours")
+columns = "Tasks", "Preparation, s", "Fold, s", "Peak, MB", "Requested, MB", "Core-hours"
+heading("ray2014", "Cohort", "Patients × features", *columns)
 for name in chosen:
     tasks, shape = COHORTS[name]
     with generated(shape, protocol="ray2014") as study:
         preparation, fold = prepare_fold(study), one_fold(study)
+        plan = Plan.of_file(study)
+        request = max(costs.memory_request(cost, 1, plan.study.cluster) for _, _, cost in costs.Shapes(plan).jobs())
     hours = tasks * (52 * fold.seconds + 11 * preparation.seconds) / 3600
     total += hours
     peak = max(preparation.peak_mb, fold.peak_mb)
-    row(name, shape, tasks, round(preparation.seconds), round(fold.seconds), peak, hours)
-row("All", "", sum(COHORTS[name][0] for name in chosen), "", "", "", round(total))
+    row(name, shape, tasks, round(preparation.seconds), round(fold.seconds), peak, request, hours)
+row("All", "", sum(COHORTS[name][0] for name in chosen), "", "", "", "", round(total))

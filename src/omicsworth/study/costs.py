@@ -20,7 +20,7 @@ from omicsworth.study.plan import Plan, SourcePlan, TaskPlan
 START_SECONDS = 0.9
 BASE_MB = 330
 LEAST_MB = 1000
-HELD_CELLS = 100_000_000
+ONE_BYTE_KINDS = ("genotype", "mutation")
 ASSUMED_SHAPE = (300, 20_000)
 SECONDS_PER_THREAD = 900
 
@@ -167,15 +167,17 @@ def _task_cost(task: TaskPlan, stage: str, shape: Shape) -> Cost:
     cv, widths = task.study.cv, [max(width, 1) for width in shape.features.values()]
     rows, n_columns = max(shape.patients * (1 - 1 / cv.folds), 4), sum(widths)
     loaded = BASE_MB + shape.stored_mb + n_columns * 2e-4
+    patient_bytes = sum(own * (1 if task.kinds[name] in ONE_BYTE_KINDS else 4) for name, own in shape.features.items())
+    held_mb = max(shape.patients * patient_bytes * 1e-6, shape.stored_mb)
     if stage == "define_task":
         return Cost(START_SECONDS, BASE_MB + n_columns * 2e-4, 0.1)
     if stage in ("save_model", "validate_model"):
-        return Cost(START_SECONDS + shape.stored_mb * 2e-3, loaded + 150, n_columns * 5e-5 + 1)
+        return Cost(START_SECONDS + shape.stored_mb * 2e-3, loaded + 2 * held_mb + 150, n_columns * 5e-5 + 1)
     parameters_mb = cv.folds * n_columns * (45 + 8 * shape.batches) * 1e-6
     if stage == "normalize":
         return Cost(
             0.5 + cv.folds * rows * n_columns * (4e-8 if shape.batches else 2e-8),
-            loaded + 4 * parameters_mb,
+            loaded + 4 * parameters_mb + held_mb * bool(shape.batches),
             parameters_mb,
         )
     n_models = len(task.models.steps)
@@ -194,22 +196,16 @@ def _task_cost(task: TaskPlan, stage: str, shape: Shape) -> Cost:
             0.1,
             True,
         )
-    held_mb = sum(min(rows * width, HELD_CELLS) for width in widths) * 4e-6
     work = _selection_seconds if stage == "select_features" else _fitting_seconds
     seconds = START_SECONDS + rows * n_columns * 1.2e-8 + work(task, shape, inner_rows) * n_sets
-    # A forest or a lasso on all features copies them; ranks take half as much again; each modality has a Gram matrix.
-    copies = (
-        2.5
-        if stage == "fit_models"
-        and any(
-            step.learner.name == "forest" and step.selections[0].startswith("all:") and step.modalities != (CLINICAL,)
-            for step in task.models.base
-        )
-        else 0.5
-    )
-    memory = (
-        loaded + parameters_mb + held_mb * 1.25 + copies * rows * n_columns * 4e-6 + (len(widths) + 8) * rows**2 * 8e-6
-    )
+    # Ranks take two bytes a value, and each modality has a Gram matrix.
+    memory = loaded + parameters_mb + held_mb + rows * n_columns * 2e-6 + (len(widths) + 16) * rows**2 * 8e-6
+    if stage == "fit_models" and any(
+        step.learner.name == "forest" and step.selections[0].startswith("all:") and step.modalities != (CLINICAL,)
+        for step in task.models.base
+    ):
+        # It makes two copies of the columns that it splits on, about 100 for each patient.
+        memory += rows * min(100 * rows, n_columns) * 8e-6
     return Cost(
         seconds,
         memory,
