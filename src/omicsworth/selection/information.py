@@ -98,8 +98,8 @@ def _add_cell_entropy(cell: Array, added: Array, width: int, entropy: Array) -> 
 
 @step
 def _count_cell(own: Array, partners: Array, first_case_word: int, start: int, width: int, cell: Array) -> None:
-    for label, (begin, end) in enumerate(((np.int64(0), first_case_word), (first_case_word, len(own)))):
-        counts = cell[label]
+    for label in range(2):
+        begin, end, counts = label * first_case_word, len(own) if label else first_case_word, cell[label]
         counts[:] = 0
         for first in range(begin, end, MOST_WORDS):
             last = min(first + MOST_WORDS, end)
