@@ -131,15 +131,14 @@ class LsSvmFusion(FusionLearner):
         if only is not None:
             mixtures, gammas = [mixtures[only // len(gammas)]], [gammas[only % len(gammas)]]
         # Scaling rows and columns by √c turns K + diag(1/(γc)) into a plain shift by 1/γ.
-        roots = np.sqrt(len(targets) / (2 * np.where(targets > 0, np.sum(targets > 0), np.sum(targets < 0))))[:, None]
-        right_sides = roots * np.column_stack([targets, np.ones(len(targets))])
+        roots = np.sqrt(len(targets) / (2 * np.where(targets > 0, np.sum(targets > 0), np.sum(targets < 0))))
+        shifts = [1 / own for own in gammas]
         for mixture in mixtures:
-            gram = np.tensordot(mixture, kernels, 1) * roots * roots.T
-            for gamma, solved in zip(
-                gammas, roots * solve_shifted(gram, right_sides, [1 / own for own in gammas]), strict=True
-            ):
-                intercept = solved[:, 0].sum() / solved[:, 1].sum()
-                yield Solution(mixture, solved[:, 0] - intercept * solved[:, 1], float(intercept), f"gamma={gamma:g}")
+            gram = np.tensordot(mixture, kernels, 1) * roots[:, None] * roots
+            solved = (roots * solve_shifted(gram, roots * side, shifts) for side in (targets, 1))
+            for gamma, signed, constant in zip(gammas, *solved, strict=True):
+                intercept = signed.sum() / constant.sum()
+                yield Solution(mixture, signed - intercept * constant, float(intercept), f"gamma={gamma:g}")
 
 
 @dataclass(frozen=True)

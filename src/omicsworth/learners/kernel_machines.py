@@ -127,5 +127,5 @@ class KernelRidgeLearner(KernelMachine):
     def solve(
         self, gram: FloatMatrix, targets: FloatVector, penalties: Sequence[float], rank: int | None
     ) -> tuple[FloatMatrix, FloatVector]:
-        coefficients = solve_shifted(gram, (targets - targets.mean())[:, None], penalties)[:, :, 0]
+        coefficients = solve_shifted(gram, targets - targets.mean(), penalties)
         return coefficients, np.full(len(penalties), targets.mean())

@@ -1,32 +1,43 @@
 """The LAPACK decompositions that NumPy lacks. SciPy's wrappers of them keep the GIL, so threads would take turns."""
 
 import ctypes
+from collections.abc import Iterator
 
 import numpy as np
 from numba.extending import get_cython_function_address
 
 from omicsworth.arrays import Array, FloatMatrix, FloatVector
 
-
-def _call(routine: str, *arguments: Array | int) -> None:
-    """On the lower triangle. Fortran takes every argument by address, and the status last."""
-    arrays = [np.array(own, np.intc) if isinstance(own, int) else own for own in (*arguments, 0)]
-    signature = ctypes.CFUNCTYPE(None, ctypes.c_char_p, *[ctypes.c_void_p] * len(arrays))
-    address = get_cython_function_address("scipy.linalg.cython_lapack", routine)
-    signature(address)(b"L", *(own.ctypes.data for own in arrays))
+PANEL = 32
 
 
-def tridiagonal_form(symmetric: FloatMatrix) -> tuple[FloatMatrix, FloatVector, FloatVector, FloatVector]:
-    """QTQᵀ, as Q's reflectors and their scales, then T's diagonal and the entries beside it."""
-    size, packed = len(symmetric), np.array(symmetric.T, np.float64, order="F")
-    diagonal, beside, scales = np.empty(size), np.empty(size - 1), np.empty(size - 1)
-    _call("dsytrd", size, packed, size, diagonal, beside, scales, np.empty(64 * size), 64 * size)
-    return np.asfortranarray(packed[1:, :-1]), scales, diagonal, beside
+def _call(library: str, routine: str, *arguments: Array | int | float | bytes) -> None:
+    """Fortran takes every argument by address."""
+    arrays = [np.asarray(own, np.intc if isinstance(own, int) else None) for own in arguments]
+    address = get_cython_function_address(f"scipy.linalg.cython_{library}", routine)
+    ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(arrays))(address)(*(own.ctypes.data for own in arrays))
+
+
+def tridiagonal_steps(packed: FloatMatrix) -> Iterator[tuple[FloatVector, FloatVector]]:
+    """Reduce a symmetric matrix with contiguous columns to QTQᵀ in place, a few columns at a time.
+
+    Each step gives the scales of Q's reflectors and the entries beside T's diagonal, for the columns that are done.
+    `packed` then has T's diagonal, and the reflectors below it.
+    """
+    size = len(packed)
+    scales, beside, work = np.zeros(size), np.zeros(size), np.empty((size, PANEL), order="F")
+    for start in range(0, size, PANEL):
+        end = min(start + PANEL, size)
+        corner, width = packed[start:, start:], end - start
+        _call("lapack", "dlatrd", b"L", len(corner), width, corner, size, beside[start:], scales[start:], work, size)
+        yield scales[:end], beside[:end]
+        update = -1.0, corner[width:], size, work[width:], size, 1.0, corner[width:, width:], size
+        _call("blas", "dsyr2k", b"L", b"N", size - end, width, *update)
 
 
 def thin_factor(gram: FloatMatrix) -> FloatMatrix:
     """F with FFᵀ = K, and as few columns as K's rank."""
     size, triangle = len(gram), np.array(gram.T, np.float64, order="F")
     order, rank, tolerance = np.empty(size, np.intc), np.zeros(1, np.intc), 1e-11 * triangle.diagonal().max()
-    _call("dpstrf", size, triangle, size, order, rank, np.array(tolerance), np.empty(2 * size))
+    _call("lapack", "dpstrf", b"L", size, triangle, size, order, rank, tolerance, np.empty(2 * size), 0)
     return np.tril(triangle[:, : rank[0]])[np.argsort(order)]

@@ -1,24 +1,34 @@
-"""Solve (K + λI)a = b for many λ at the cost of one decomposition."""
+"""Solve (K + λI)a = b for many λ at the cost of less than one decomposition.
+
+K = QTQᵀ with T tridiagonal, and with b along Q's first column, which makes this Lanczos's method. So the reduction can
+stop as soon as what is left of K adds no more than rounding error. That is early if K has low rank or is well
+conditioned, as the kernels of few and of very many features are.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.linalg import lapack
 
-from omicsworth.arrays import Array, FloatMatrix
-from omicsworth.learners.lapack import tridiagonal_form
+from omicsworth.arrays import FloatMatrix, FloatVector
+from omicsworth.learners.lapack import tridiagonal_steps
+
+ROUNDING = np.finfo(np.float64).eps
 
 
-def solve_shifted(gram: FloatMatrix, right_sides: FloatMatrix, shifts: Sequence[float]) -> Array:
-    """Indexed by shift, row and right side. K = QTQᵀ with T tridiagonal costs a third of an eigendecomposition."""
-    n_rows = len(gram)
-    reflectors, scales, diagonal, beside = tridiagonal_form(gram)
-
-    def rotate(vectors: FloatMatrix, transpose: str) -> FloatMatrix:
-        return np.vstack(
-            [vectors[:1], lapack.dormqr("L", transpose, reflectors, scales, vectors[1:], vectors.shape[1])[0]]
-        )
-
-    rotated = rotate(right_sides, "T")
-    solutions = [lapack.dgtsv(beside, diagonal + shift, beside, rotated)[3] for shift in shifts]
-    return rotate(np.hstack(solutions), "N").reshape(n_rows, len(shifts), -1).transpose(1, 0, 2)
+def solve_shifted(gram: FloatMatrix, right_side: FloatVector, shifts: Sequence[float]) -> FloatMatrix:
+    """One row per shift. There are at least two patients."""
+    packed = np.empty((len(gram) + 1, len(gram) + 1), order="F")
+    packed[0], packed[1:, 0], packed[1:, 1:] = 0, right_side, gram.T
+    solutions = np.zeros((len(shifts), len(gram)))
+    for scales, beside in tridiagonal_steps(packed):
+        size = len(scales) - 1
+        diagonal, rotated = packed.diagonal()[1 : size + 1], beside[0] * np.eye(size, 1)
+        for index in np.argsort(shifts):
+            own = lapack.dgtsv(beside[1:-1], diagonal + shifts[index], beside[1:-1], rotated)[3][:, 0]
+            solutions[index, :size] = own
+            if abs(beside[-1] * own[-1]) > ROUNDING * diagonal.max() * np.linalg.norm(own):
+                break
+        else:
+            break
+    return lapack.dormqr("L", "N", packed[1:, :size], scales[:size], solutions.T, len(shifts))[0].T
