@@ -8,6 +8,7 @@ and 11 preparations, though only normalization is repeated. Each time is a whole
 from harness import heading, row  # isort: skip
 
 import argparse
+from contextlib import chdir
 
 from cohorts import Shape
 from workflows import compile_kernels, generated, one_fold, prepare_fold
@@ -33,7 +34,7 @@ columns = "Tasks", "Preparation, s", "Fold, s", "Peak, MB", "Requested, MB", "Co
 heading("ray2014", "Cohort", "Patients × features", *columns)
 for name in chosen:
     tasks, shape = COHORTS[name]
-    with generated(shape, protocol="ray2014") as study:
+    with generated(shape, protocol="ray2014") as study, chdir(study.parent):
         preparation, fold = prepare_fold(study), one_fold(study)
         plan = Plan.of_file(study)
         request = max(costs.memory_request(cost, 1, plan.study.cluster) for _, _, cost in costs.Shapes(plan).jobs())
