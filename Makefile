@@ -27,7 +27,7 @@ lint: install
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/mypy
 
-# Takes about three hours, and also needs R; see docs/performance.md. `make bench BENCH=forest` runs a part.
+# Takes about five hours, and also needs R; see docs/performance.md. `make bench BENCH=forest` runs a part.
 BENCH ?= forest selection svm_search ingest planning interfaces hotspots scaling ray_cost whole_study
 bench: install
 	$(BIN)/uv sync --locked --inexact --group bench --python $(BIN)/python

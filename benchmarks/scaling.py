@@ -29,12 +29,6 @@ def start_up():
 
 def cores():
     heading("Cores: wall seconds", "Work", "One", "Two", "×")
-    with generated(ORDINARY) as study:
-        times = []
-        for count in (1, 2):
-            times.append(workflow(study, cores=count).seconds)
-            shutil.rmtree(study.with_name("results"))
-        row(f"standard, whole study, {ORDINARY}", *times, times[0] / times[1])
     for protocol in ("ray2014", "polewko2021"):
         with generated(LARGE, protocol=protocol) as study:
             prepare_fold(study)
@@ -44,6 +38,12 @@ def cores():
                 times.append(one_fold(study, "--set-threads", *threads, cores=count).seconds)
                 shutil.rmtree(study.parent / FOLD)
             row(f"{protocol}, inside one fold, {LARGE}", *times, times[0] / times[1])
+    with generated(ORDINARY) as study:
+        times = []
+        for count in (1, 2):
+            times.append(workflow(study, cores=count).seconds)
+            shutil.rmtree(study.with_name("results"))
+        row(f"standard, whole study, {ORDINARY}", *times, times[0] / times[1])
 
 
 def features():

@@ -85,7 +85,8 @@ def boruta():
     )
 
 
-Boruta(5, max_runs=11).fit(*cohort(30, 5))
+for estimator in (Boruta(5, max_runs=11), MDFS(2)):  # Compiling must not be timed.
+    estimator.fit(*cohort(30, 5))
 heading("Selection and ComBat: seconds", "Work", "ours", "Peer", "its time", "×", "Agreement")
 for shape in ((256, 19_006), (1115, 8673)):
     u_test(*shape)
