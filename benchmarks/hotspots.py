@@ -15,9 +15,14 @@ PLUMBING = {"imports": "<frozen importlib", "loading kernels": "numba/core/", "s
 
 def activity(stack):
     """Plumbing by its kind, and other work by the innermost of our functions."""
+    for kind, mark in PLUMBING.items():
+        if mark in stack:
+            return kind
     ours = re.findall(r"([\w.]+)[^ ;]* \(\S*omicsworth/((?!threads)[\w/]+\.py)", stack)
-    named = [f"{file}: {function.rstrip('.')}" for function, file in ours[-1:]]
-    return next(iter([kind for kind, mark in PLUMBING.items() if mark in stack] + named), "Snakemake")
+    if not ours:
+        return "Snakemake"
+    function, file = ours[-1]
+    return f"{file}: {function.rstrip('.')}"
 
 
 parser = argparse.ArgumentParser(description=__doc__)

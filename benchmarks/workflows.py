@@ -15,6 +15,8 @@ import yaml
 from cohorts import SMALL, write_cohort
 from harness import DATA
 
+from omicsworth.study.loading import read_yaml
+
 BIN = Path(sys.executable).parent
 FOLD = "results/folds/c/died/r01/f1"
 
@@ -74,7 +76,7 @@ def generated(shape, **options):
 @contextmanager
 def real(name, cohort, **options):
     """As `generated`, for one cohort of a file in `studies`."""
-    study = yaml.safe_load((DATA.with_name("studies") / name).read_text()) | options
+    study = read_yaml(DATA.with_name("studies") / name) | options
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "data").symlink_to(DATA.resolve())
         (path := Path(folder, "studies", name)).parent.mkdir()
