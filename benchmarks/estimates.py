@@ -7,8 +7,8 @@ from pathlib import Path
 
 from workflows import cpu_seconds, logged_jobs
 
-from omicsworth.study import costs
-from omicsworth.study.plan import Plan
+from omicsworth.workflow import costs
+from omicsworth.workflow.plan import Plan
 
 plan = Plan.of_file(Path(sys.argv[1]))
 shapes = costs.Shapes(plan)

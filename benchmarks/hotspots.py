@@ -8,7 +8,7 @@ from collections import Counter
 
 from workflows import BIN, command, compile_kernels, real
 
-from omicsworth.study.plan import Plan
+from omicsworth.workflow.plan import Plan
 
 PLUMBING = {"imports": "<frozen importlib", "loading kernels": "numba/core/", "stored files": "omicsworth/storage.py"}
 

@@ -24,9 +24,9 @@ print(read, time.perf_counter() - started, peak)
 """
 OURS = MEASURE.format(
     imports="""
-from omicsworth import storage
-from omicsworth.cohort.matrix import ModalitySource, Roster, read_assay
-from omicsworth.cohort.sources import file_hash
+from omicsworth.core import storage
+from omicsworth.readers.assay_file import ModalitySource, Roster, read_assay
+from omicsworth.readers.locations import file_hash
 roster = Roster([f"P{n}" for n in range(2000)], {}, ["primary"])
 """,
     read='read_assay(path, ModalitySource(path="x", kind="other"), roster)',

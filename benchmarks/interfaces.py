@@ -6,7 +6,7 @@ from cohorts import ORDINARY, SMALL
 from workflows import command, compile_kernels, generated, real, workflow
 
 from omicsworth import load_model
-from omicsworth.study.plan import Plan
+from omicsworth.workflow.plan import Plan
 
 
 def wall_seconds(study, cohort):

@@ -9,7 +9,7 @@ from pathlib import Path
 import yaml
 from workflows import command
 
-from omicsworth.bundle import SNAKEFILE
+from omicsworth.workflow.bundle import SNAKEFILE
 
 CHAIN = """
 rule all:

@@ -13,8 +13,8 @@ from contextlib import chdir
 from cohorts import Shape
 from workflows import compile_kernels, generated, one_fold, prepare_fold
 
-from omicsworth.study import costs
-from omicsworth.study.plan import Plan
+from omicsworth.workflow import costs
+from omicsworth.workflow.plan import Plan
 
 TCGA = {"expression": 17_800, "protein": 170}
 COHORTS = {

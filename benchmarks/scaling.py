@@ -9,7 +9,7 @@ import numpy as np
 from cohorts import ORDINARY, Shape
 from workflows import FOLD, command, compile_kernels, generated, logged_jobs, one_fold, prepare_fold, workflow
 
-from omicsworth.study.layout import FOLD_STAGES
+from omicsworth.workflow.layout import FOLD_STAGES
 
 LARGE = Shape(1400, 25, {"expression": 8700})
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from omicsworth import MDFS, Boruta, ComBat
-from omicsworth.normalization.matrix import Matrix
+from omicsworth.core.matrix import Matrix
 from omicsworth.selection.filters import UTestFilter
 from omicsworth.study.loading import read_yaml
 

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from omicsworth.evaluation.in_memory import run_fold
 from omicsworth.evaluation.normalizing import FoldNormalization, RepeatNormalization, fit_normalization
-from omicsworth.outcome import auc
-from omicsworth.study.plan import Plan
-from omicsworth.validation.cohorts import PREDICTORS, SETTINGS, simulate
+from omicsworth.evaluation.stages import run_fold
+from omicsworth.outcomes.binary import auc
+from omicsworth.simulation.scenarios import PREDICTORS, SETTINGS, simulate
+from omicsworth.workflow.plan import Plan
 
 SHUFFLES, TRAINING, TEST, FEATURES = 8, 60, 1000, 20_000
 COHORT = {

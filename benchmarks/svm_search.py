@@ -6,10 +6,10 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 
+from omicsworth.core.matrix import Matrix
 from omicsworth.evaluation.fitting import fit_base_models
 from omicsworth.evaluation.fold import Patients, Training
 from omicsworth.evaluation.selecting import select_fold
-from omicsworth.normalization.matrix import Matrix
 from omicsworth.study.model_plan import ModelPlan
 from omicsworth.study.options import Protocol
 

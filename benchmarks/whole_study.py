@@ -14,8 +14,8 @@ from baselines import polewko, ray
 from cohorts import BLADDER, BREAST, SMALL
 from workflows import compile_kernels, cpu_seconds, generated, logged_jobs, workflow
 
-from omicsworth.outcome import auc
-from omicsworth.study.plan import Plan
+from omicsworth.outcomes.binary import auc
+from omicsworth.workflow.plan import Plan
 
 BASELINES = {"ray2014": ray.run_fold, "polewko2021": polewko.run_fold}
 SHAPES = {"small": SMALL, "bladder": BLADDER, "breast": BREAST}

@@ -1,5 +1,5 @@
-from omicsworth.cache import cache_folder
-from omicsworth.study.demo import demo_files
+from omicsworth.core.cache import cache_folder
+from omicsworth.workflow.demo import demo_files
 
 # A file that is in the cache already, perhaps placed by hand, has no rule, so not even --forceall deletes it.
 ABSENT_DOWNLOADS = {path.name: own for path, own in wiring.plan.downloads.items() if not path.exists()}

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from omicsworth.bundle import DEMO_STUDY
+from omicsworth.workflow.bundle import DEMO_STUDY
 from omicsworth.study.fields import NAME_PATTERN
-from omicsworth.study.wiring import Wiring, one_of
+from omicsworth.workflow.wiring import Wiring, one_of
 
 # Snakemake merges config files, so the demo is loaded only when there is no study.
 if not workflow.configfiles and "cohorts" not in config:

@@ -12,11 +12,11 @@ from references import ROOT
 from sklearn.metrics import roc_auc_score
 
 from omicsworth.cohort.task import define_task
-from omicsworth.evaluation.in_memory import run_fold
 from omicsworth.evaluation.normalizing import normalize_repeat
-from omicsworth.jobs.ingest import read_source
+from omicsworth.evaluation.stages import run_fold
 from omicsworth.study.methods import named
-from omicsworth.study.plan import Plan
+from omicsworth.workflow.jobs.ingest import read_source
+from omicsworth.workflow.plan import Plan
 
 SMALL = {"cv": {"folds": 3, "repeats": 1, "inner_folds": 2}, "methods": {"forest": {"trees": 25}}}
 BASE_MODELS = [f"{selector}_{learner}" for selector in named("selector", "filter") for learner in named("learner")]

@@ -20,7 +20,7 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
 
-from omicsworth.outcome import auc
+from omicsworth.outcomes.binary import auc
 
 ON_KERNELS, ON_FEATURES = ("svm", "poly_svm", "kernel_ridge"), ("ridge", "lasso", "forest")
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from omicsworth.errors import InputError
     from omicsworth.estimators import MDFS, SVMRFE, Boruta, ComBat, RandomForest
-    from omicsworth.final.predicting import load_model
+    from omicsworth.model.predicting import load_model
 
 __all__ = ["MDFS", "SVMRFE", "Boruta", "ComBat", "InputError", "RandomForest", "load_model"]
-_MODULES = {"InputError": "errors", "load_model": "final.predicting"}
+_MODULES = {"InputError": "errors", "load_model": "model.predicting"}
 
 
 def __getattr__(name: str) -> Any:

@@ -12,16 +12,16 @@ from sklearn.utils import ClassifierTags, Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from omicsworth.arrays import Array, FloatMatrix, Labels, Mask
+from omicsworth.core.arrays import Array, FloatMatrix, Labels, Mask
+from omicsworth.core.matrix import Matrix
+from omicsworth.core.ranks import dense_ranks
+from omicsworth.core.threads import use_threads
 from omicsworth.learners.forest import default_mtry, grow_forest
 from omicsworth.normalization.combat import batch_moments, fit_combat, group_batches
-from omicsworth.normalization.matrix import Matrix
-from omicsworth.ranks import dense_ranks
 from omicsworth.selection.boruta import CONFIRMED, TENTATIVE, BorutaSelector
 from omicsworth.selection.mdfs import MdfsTest
 from omicsworth.selection.sgof import sgof_adjusted, sgof_discoveries
 from omicsworth.selection.svmrfe import SvmRfeSelector
-from omicsworth.threads import use_threads
 
 
 def _seed(random_state: Any) -> int:

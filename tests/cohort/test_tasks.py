@@ -5,11 +5,11 @@ import pytest
 from references import outside
 from studies import Loaded, edit_study, make_tables, write_study
 
-from omicsworth.cohort.clinical import Column, read_clinical
-from omicsworth.cohort.outcomes import matches
+from omicsworth.cohort.labelling import matches
 from omicsworth.errors import InputError
-from omicsworth.study.cohorts import ClinicalSource
+from omicsworth.readers.clinical import Column, read_clinical
 from omicsworth.study.fields import Matcher
+from omicsworth.study.sources import ClinicalSource
 
 DIED = {"column": "STATUS", "positive": "dead", "negative": "alive"}
 

@@ -7,7 +7,7 @@ from studies import Loaded, make_tables, write_study
 from omicsworth.evaluation.fitting import fit_base_models
 from omicsworth.evaluation.fold import open_fold
 from omicsworth.evaluation.selecting import select_fold
-from omicsworth.outcome import auc
+from omicsworth.outcomes.binary import auc
 
 
 def test_a_fold_in_which_nothing_is_selected_still_has_every_model(tmp_path):

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from studies import EVERY_METHOD, Loaded, make_tables, write_study
 
+from omicsworth.core.threads import use_threads
 from omicsworth.study.methods import REGISTRY
-from omicsworth.threads import use_threads
 
 FOLD = np.arange(72) // 3 % 3 + 1
 HELD = FOLD == 1

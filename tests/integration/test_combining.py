@@ -6,11 +6,11 @@ from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.svm import SVC
 
+from omicsworth.core.matrix import Concatenation, Matrix
 from omicsworth.integration.combiners import BestK, Nnls, WeightedMean
 from omicsworth.integration.fusion import LsSvmFusion, MultipleKernelSvm, clinical_kernel
 from omicsworth.integration.lp_beta import LpBeta
 from omicsworth.learners.base import Design
-from omicsworth.normalization.matrix import Concatenation, Matrix
 
 LABELS = (np.arange(90) % 3 == 0).astype(np.int8)
 TARGETS = 2.0 * LABELS - 1

@@ -5,11 +5,11 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 from omicsworth import RandomForest
+from omicsworth.core.matrix import ClinicalMatrix, Matrix, side_by_side
 from omicsworth.learners.base import Design
 from omicsworth.learners.forest import ForestLearner, grow_forest, tree_seeds
 from omicsworth.learners.trees import draw_sample
-from omicsworth.normalization.matrix import ClinicalMatrix, Matrix, side_by_side
-from omicsworth.outcome import Split
+from omicsworth.outcomes.binary import Split
 
 
 def sample_counts(seed, trees, n_rows):

@@ -4,13 +4,13 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
+from omicsworth.core.matrix import Matrix
 from omicsworth.learners.base import Design
 from omicsworth.learners.hinge import HingeProblem
 from omicsworth.learners.kernel_machines import KernelRidgeLearner, SvmLearner
 from omicsworth.learners.lasso import LassoLearner
 from omicsworth.learners.ridge import RidgeLearner
-from omicsworth.normalization.matrix import Matrix
-from omicsworth.outcome import Split
+from omicsworth.outcomes.binary import Split
 
 
 def polynomial(degree, n_columns):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from omicsworth.errors import InputError
-from omicsworth.normalization.clinical import fit_clinical
+from omicsworth.normalization.encoding import fit_clinical
 from omicsworth.normalization.omics import FATES, Recipe, fit_omics
 
 

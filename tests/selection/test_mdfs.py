@@ -3,7 +3,7 @@ import pytest
 from references import golden, golden_table
 
 from omicsworth import MDFS
-from omicsworth.ranks import dense_ranks
+from omicsworth.core.ranks import dense_ranks
 from omicsworth.selection.discretisation import default_range, discretise, draw_cuts
 from omicsworth.selection.information import pair_gains, single_gains
 from omicsworth.selection.null_fit import chi_squared_p, fit_null, fitted_p

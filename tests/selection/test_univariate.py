@@ -3,8 +3,8 @@ import pytest
 from references import golden
 from scipy import stats
 
-from omicsworth.normalization.matrix import Matrix
-from omicsworth.ranks import dense_ranks
+from omicsworth.core.matrix import Matrix
+from omicsworth.core.ranks import dense_ranks
 from omicsworth.selection.filters import UTestFilter
 from omicsworth.selection.redundancy import prune_correlated
 from omicsworth.selection.sgof import sgof_adjusted, sgof_discoveries

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from omicsworth.cli import main
+from omicsworth.cli.main import main
+from omicsworth.simulation.rates import rates
 from omicsworth.statistics.intervals import Estimate, auc_interval, difference_interval, evidence_of
 from omicsworth.statistics.verdicts import judge
-from omicsworth.validation.rates import rates
 
 LABELS, EVERYONE = np.arange(100) % 2, np.arange(100)
 

@@ -8,11 +8,11 @@ import pytest
 from references import ROOT
 from studies import command, edit_study, make_tables, snakemake, table, write_study
 
-from omicsworth.cache import cache_folder
-from omicsworth.cli import main
-from omicsworth.cohort import archives, download
-from omicsworth.cohort.sources import Download
+from omicsworth.cli.main import main
+from omicsworth.core.cache import cache_folder
 from omicsworth.errors import InputError
+from omicsworth.readers import archives, download
+from omicsworth.readers.locations import Download
 
 
 def tar_of(files):

@@ -1,6 +1,6 @@
-from omicsworth.jobs.aggregate import aggregate
-from omicsworth.jobs.running import running
 from omicsworth.study.settings import AggregateSettings
+from omicsworth.workflow.jobs.aggregate import aggregate
+from omicsworth.workflow.jobs.running import running
 
 inputs, outputs = snakemake.input, snakemake.output
 with running(snakemake, AggregateSettings) as job:

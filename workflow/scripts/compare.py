@@ -1,6 +1,6 @@
-from omicsworth.jobs.compare import compare
-from omicsworth.jobs.running import running
 from omicsworth.study.settings import CompareSettings
+from omicsworth.workflow.jobs.compare import compare
+from omicsworth.workflow.jobs.running import running
 
 inputs, outputs = snakemake.input, snakemake.output
 with running(snakemake, CompareSettings) as job:

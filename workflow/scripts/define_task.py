@@ -1,6 +1,6 @@
-from omicsworth.jobs.define_task import write_task
-from omicsworth.jobs.running import running
 from omicsworth.study.settings import TaskSettings
+from omicsworth.workflow.jobs.define_task import write_task
+from omicsworth.workflow.jobs.running import running
 
 inputs, outputs = snakemake.input, snakemake.output
 with running(snakemake, TaskSettings) as job:

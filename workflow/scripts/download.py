@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from omicsworth.cohort.download import download
-from omicsworth.cohort.sources import Download
-from omicsworth.jobs.running import logged
+from omicsworth.readers.download import download
+from omicsworth.readers.locations import Download
+from omicsworth.workflow.jobs.running import logged
 
 with logged(snakemake):
     wanted = Download(snakemake.params.url, Path(snakemake.output[0]), snakemake.params.sha256)

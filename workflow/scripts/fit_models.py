@@ -1,7 +1,7 @@
-from omicsworth.jobs.fit_models import fit_models
-from omicsworth.jobs.fold_files import FoldFiles
-from omicsworth.jobs.running import running
 from omicsworth.study.settings import FitSettings
+from omicsworth.workflow.jobs.fit_models import fit_models
+from omicsworth.workflow.jobs.fold_files import FoldFiles
+from omicsworth.workflow.jobs.running import running
 
 inputs, outputs = snakemake.input, snakemake.output
 with running(snakemake, FitSettings) as job:

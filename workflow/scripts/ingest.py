@@ -1,6 +1,6 @@
-from omicsworth.jobs.ingest import ingest
-from omicsworth.jobs.running import running
 from omicsworth.study.settings import IngestSettings
+from omicsworth.workflow.jobs.ingest import ingest
+from omicsworth.workflow.jobs.running import running
 
 inputs, outputs = snakemake.input, snakemake.output
 with running(snakemake, IngestSettings) as job:

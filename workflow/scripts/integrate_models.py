@@ -1,7 +1,7 @@
-from omicsworth.jobs.fold_files import FoldFiles
-from omicsworth.jobs.integrate_models import integrate_models
-from omicsworth.jobs.running import running
 from omicsworth.study.settings import IntegrateSettings
+from omicsworth.workflow.jobs.fold_files import FoldFiles
+from omicsworth.workflow.jobs.integrate_models import integrate_models
+from omicsworth.workflow.jobs.running import running
 
 inputs, outputs = snakemake.input, snakemake.output
 with running(snakemake, IntegrateSettings) as job:

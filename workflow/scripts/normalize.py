@@ -1,6 +1,6 @@
-from omicsworth.jobs.normalize import normalize
-from omicsworth.jobs.running import running
 from omicsworth.study.settings import NormalizeSettings
+from omicsworth.workflow.jobs.normalize import normalize
+from omicsworth.workflow.jobs.running import running
 
 inputs, outputs = snakemake.input, snakemake.output
 with running(snakemake, NormalizeSettings) as job:

@@ -1,6 +1,6 @@
-from omicsworth.jobs.report import report
-from omicsworth.jobs.running import running
 from omicsworth.study.settings import ReportSettings
+from omicsworth.workflow.jobs.running import running
+from omicsworth.workflow.jobs.write_report import report
 
 inputs, outputs = snakemake.input, snakemake.output
 with running(snakemake, ReportSettings) as job:

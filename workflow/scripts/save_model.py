@@ -1,6 +1,6 @@
-from omicsworth.jobs.running import running
-from omicsworth.jobs.save_model import Outputs, save_model
 from omicsworth.study.settings import ModelSettings
+from omicsworth.workflow.jobs.running import running
+from omicsworth.workflow.jobs.save_model import Outputs, save_model
 
 inputs, outputs = snakemake.input, snakemake.output
 with running(snakemake, ModelSettings) as job:

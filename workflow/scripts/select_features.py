@@ -1,7 +1,7 @@
-from omicsworth.jobs.fold_files import FoldFiles
-from omicsworth.jobs.running import running
-from omicsworth.jobs.select_features import select_features
 from omicsworth.study.settings import SelectSettings
+from omicsworth.workflow.jobs.fold_files import FoldFiles
+from omicsworth.workflow.jobs.running import running
+from omicsworth.workflow.jobs.select_features import select_features
 
 inputs, outputs = snakemake.input, snakemake.output
 with running(snakemake, SelectSettings) as job:

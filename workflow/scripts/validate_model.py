@@ -1,6 +1,6 @@
-from omicsworth.jobs.running import running
-from omicsworth.jobs.validate_model import validate_model
 from omicsworth.study.settings import ValidateSettings
+from omicsworth.workflow.jobs.running import running
+from omicsworth.workflow.jobs.validate_model import validate_model
 
 inputs, outputs = snakemake.input, snakemake.output
 with running(snakemake, ValidateSettings) as job:

@@ -1,1 +1,1 @@
-"""Users' files: downloading, reading, matching patients, defining outcomes and storing the result."""
+"""Who is in a task and with which outcome, and what in their data could mislead."""

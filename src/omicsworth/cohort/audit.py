@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import chdtrc
 
-from omicsworth.arrays import Array, FloatMatrix, FloatVector, Labels
 from omicsworth.cohort.task_data import Predictor
-from omicsworth.outcome import auc
+from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, Labels
+from omicsworth.outcomes.binary import auc
 
 PROXY_AUC = 0.9
 LEVEL = 0.01

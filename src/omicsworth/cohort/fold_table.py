@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from omicsworth.arrays import IndexArray
-from omicsworth.cohort.header import find_column, open_table
-from omicsworth.cohort.roster import Ids
+from omicsworth.core.arrays import IndexArray
 from omicsworth.errors import InputError, listing
+from omicsworth.readers.header import find_column, open_table
+from omicsworth.readers.roster import Ids
 
 COLUMNS = ("patient", "repeat", "fold")
 

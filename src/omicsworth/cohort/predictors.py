@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from omicsworth.arrays import FloatVector, Mask
-from omicsworth.cohort.cells import canonical, parse_numbers
-from omicsworth.cohort.clinical import Column
-from omicsworth.cohort.outcomes import describe, numbers_of
+from omicsworth.cohort.labelling import describe, numbers_of
 from omicsworth.cohort.task_data import MOST_CODES, Predictor
+from omicsworth.core.arrays import FloatVector, Mask
 from omicsworth.errors import InputError, listing
+from omicsworth.readers.cells import canonical, parse_numbers
+from omicsworth.readers.clinical import Column
 
 MOST_CATEGORIES = 60
 _FOR_TEXT = "Replace these by numbers or leave them empty. If the column holds categories, give it the type `nominal`."

@@ -5,17 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from omicsworth.arrays import FloatMatrix, IndexArray, Labels, Mask
-from omicsworth.cohort.assay import AssayIndex
 from omicsworth.cohort.audit import LEVEL, association_p, audit
-from omicsworth.cohort.clinical import ClinicalTable
 from omicsworth.cohort.fold_table import read_folds
-from omicsworth.cohort.header import plain_name
-from omicsworth.cohort.outcomes import Flow, label_patients, matches
+from omicsworth.cohort.labelling import Flow, label_patients, matches
 from omicsworth.cohort.predictors import define_predictor, encode
 from omicsworth.cohort.task_data import Predictor, TaskData
+from omicsworth.core.arrays import FloatMatrix, IndexArray, Labels, Mask
 from omicsworth.errors import InputError, Problems, listing
-from omicsworth.outcome import most_folds, splits_of
+from omicsworth.outcomes.binary import most_folds, splits_of
+from omicsworth.readers.assay import AssayIndex
+from omicsworth.readers.clinical import ClinicalTable
+from omicsworth.readers.header import plain_name
 from omicsworth.study.settings import TaskSettings
 
 

@@ -1,7 +1,7 @@
 """A task as it is stored. Fold jobs import this, so it is apart from the readers and their libraries."""
 
-from omicsworth.arrays import FloatMatrix, IndexArray, Labels
-from omicsworth.records import Record
+from omicsworth.core.arrays import FloatMatrix, IndexArray, Labels
+from omicsworth.core.records import Record
 
 MOST_CODES = 15
 """A clinical variable with more distinct values than this is a measurement, and not a set of codes."""

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 
-from omicsworth.arrays import IndexArray
+from omicsworth.core.arrays import IndexArray
+from omicsworth.core.records import Scorer
+from omicsworth.core.seeds import derive_seed
+from omicsworth.core.threads import map_threads
 from omicsworth.evaluation.fold import FoldScores, Model, Patients, Prediction, Training, Variant
 from omicsworth.evaluation.nested import Search, Tuned, fit_outer, tune
 from omicsworth.evaluation.selecting import FoldSelections, concatenated
 from omicsworth.learners.base import Design, without_zero_weights
-from omicsworth.records import Scorer
-from omicsworth.seeds import derive_seed
 from omicsworth.selection.subsets import Subsets
 from omicsworth.study.model_plan import BaseStep
-from omicsworth.threads import map_threads
 
 
 def _search(step: BaseStep, subsets: Subsets, training: Training) -> Search:

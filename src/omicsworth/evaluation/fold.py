@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from omicsworth.arrays import Array, FloatMatrix, FloatVector, IndexArray, Labels, joined_columns
 from omicsworth.cohort.task_data import TaskData
-from omicsworth.evaluation.calibration import Calibration, Rescaling
+from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray, Labels, joined_columns
+from omicsworth.core.matrix import Matrix, RowsView, side_by_side
+from omicsworth.core.records import Record, Scorer
+from omicsworth.core.seeds import derive_seed
 from omicsworth.evaluation.normalizing import RepeatNormalization
-from omicsworth.normalization.matrix import Matrix, RowsView, side_by_side
-from omicsworth.outcome import Split, assign_folds, most_folds, splits_of
-from omicsworth.records import Record, Scorer
-from omicsworth.seeds import derive_seed
+from omicsworth.outcomes.binary import Split, assign_folds, most_folds, splits_of
+from omicsworth.outcomes.calibration import Calibration, Rescaling
 from omicsworth.study.settings import FoldSettings
 
 

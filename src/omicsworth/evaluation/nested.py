@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omicsworth.arrays import FloatVector, IndexArray, Labels
-from omicsworth.evaluation.calibration import calibrate
+from omicsworth.core.arrays import FloatVector, IndexArray, Labels
+from omicsworth.core.matrix import Matrix
+from omicsworth.core.seeds import derive_seed
+from omicsworth.core.threads import map_threads
 from omicsworth.evaluation.fold import Model, Patients, Prediction, Training, variables_of
 from omicsworth.learners.base import Constant, Design, Fit, Learner, Trial
-from omicsworth.normalization.matrix import Matrix
-from omicsworth.outcome import Split, auc
-from omicsworth.seeds import derive_seed
+from omicsworth.outcomes.binary import Split, auc
+from omicsworth.outcomes.calibration import calibrate
 from omicsworth.selection.subsets import Subsets
-from omicsworth.threads import map_threads
 
 
 @dataclass(frozen=True)

@@ -5,19 +5,19 @@ from functools import partial
 
 import numpy as np
 
-from omicsworth.arrays import Array, FloatMatrix, IndexArray
 from omicsworth.cohort.task_data import TaskData
+from omicsworth.core.arrays import Array, FloatMatrix, IndexArray
+from omicsworth.core.matrix import Matrix
+from omicsworth.core.records import Record
+from omicsworth.core.seeds import derive_seed
 from omicsworth.errors import InputError
-from omicsworth.normalization.clinical import ClinicalTransform, fit_clinical
-from omicsworth.normalization.matrix import Matrix
+from omicsworth.normalization.encoding import ClinicalTransform, fit_clinical
 from omicsworth.normalization.omics import FATES, OmicsTransform, Recipe, fit_omics
-from omicsworth.outcome import Split, assign_folds, most_folds, splits_of
-from omicsworth.records import Record
-from omicsworth.seeds import derive_seed
+from omicsworth.outcomes.binary import Split, assign_folds, most_folds, splits_of
 from omicsworth.selection.subsets import Subsets
 from omicsworth.study.fields import CLINICAL
-from omicsworth.study.layout import FINAL, repeat_name
 from omicsworth.study.settings import NormalizeSettings
+from omicsworth.workflow.layout import FINAL, repeat_name
 
 
 class Preprocessing(Record):

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from omicsworth.arrays import FloatMatrix, FloatVector, IndexArray, Mask
 from omicsworth.cohort.task_data import TaskData
+from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray, Mask
+from omicsworth.core.records import Record
 from omicsworth.evaluation.fold import FoldScores, Prediction
 from omicsworth.evaluation.normalizing import FoldNormalization, Preprocessing
 from omicsworth.evaluation.selecting import FoldSelections, Selected
-from omicsworth.records import Record
 from omicsworth.study.model_plan import in_order
 
 

@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 
+from omicsworth.core.matrix import Matrix
+from omicsworth.core.records import Record
+from omicsworth.core.seeds import derive_seed
+from omicsworth.core.threads import map_threads
 from omicsworth.evaluation.fold import Training
-from omicsworth.normalization.matrix import Matrix
-from omicsworth.records import Record
-from omicsworth.seeds import derive_seed
 from omicsworth.selection.subsets import UNCOUNTED, Selector, Subsets, single_set
 from omicsworth.study.model_plan import SelectionStep
 from omicsworth.study.naming import split_key
-from omicsworth.threads import map_threads
 
 
 class Selected(Record):

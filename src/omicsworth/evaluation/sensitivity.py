@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omicsworth.arrays import IndexArray
+from omicsworth.core.arrays import IndexArray
+from omicsworth.core.threads import map_threads
 from omicsworth.evaluation.fold import Patients, Prediction, Variant
 from omicsworth.evaluation.nested import fit_outer
 from omicsworth.evaluation.stacking import Stack
 from omicsworth.learners.base import Design
-from omicsworth.outcome import auc
+from omicsworth.outcomes.binary import auc
 from omicsworth.study.naming import ASSAY_SCORE, split_key
-from omicsworth.threads import map_threads
 
 Variables = dict[str, IndexArray]
 """Each variable's name and its columns in the stack."""

@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from omicsworth.arrays import FloatVector, IndexArray
-from omicsworth.evaluation.calibration import UNCHANGED, Rescaling, standardising
+from omicsworth.core.arrays import FloatVector, IndexArray
+from omicsworth.core.matrix import Matrix, side_by_side
+from omicsworth.core.records import Scorer
+from omicsworth.core.seeds import derive_seed
 from omicsworth.evaluation.fold import Model, Patients, Prediction, Training
 from omicsworth.evaluation.nested import Search, Tuned, tune
 from omicsworth.evaluation.selecting import FoldSelections
 from omicsworth.learners.base import without_zero_weights
-from omicsworth.normalization.matrix import Matrix, side_by_side
-from omicsworth.records import Scorer
-from omicsworth.seeds import derive_seed
+from omicsworth.outcomes.calibration import UNCHANGED, Rescaling, standardising
 from omicsworth.selection.subsets import Subsets, single_set
 from omicsworth.study.fields import CLINICAL
 from omicsworth.study.model_plan import CombinedStep

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omicsworth.arrays import FloatVector, IndexArray, Labels
+from omicsworth.core.arrays import FloatVector, IndexArray, Labels
+from omicsworth.core.matrix import Matrix
 from omicsworth.learners.base import Design, Fit, Learner, Trial, linear_fit
 from omicsworth.learners.bayes import average_over_penalties
 from omicsworth.learners.ridge import Axes
-from omicsworth.normalization.matrix import Matrix
-from omicsworth.outcome import Split
+from omicsworth.outcomes.binary import Split
 
 
 class _Stage(NamedTuple):

@@ -5,9 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from omicsworth.arrays import FloatMatrix, FloatVector, Labels
+from omicsworth.core.arrays import FloatMatrix, FloatVector, Labels
 from omicsworth.learners.base import Design, Fit, Learner, Linear, Trial
-from omicsworth.outcome import Split, auc
+from omicsworth.outcomes.binary import Split, auc
 
 
 class Combiner(Learner):

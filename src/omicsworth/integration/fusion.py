@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omicsworth.arrays import Array, FloatMatrix, FloatVector, IndexArray, Labels, Mask
+from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray, Labels, Mask
+from omicsworth.core.matrix import ClinicalMatrix, Matrix
+from omicsworth.core.records import Scorer
 from omicsworth.learners.base import Design, Fit, Learner, Trial, row_products
 from omicsworth.learners.hinge import HingeProblem
 from omicsworth.learners.shifted import solve_shifted
-from omicsworth.normalization.matrix import ClinicalMatrix, Matrix
-from omicsworth.outcome import Split, signs
-from omicsworth.records import Scorer
+from omicsworth.outcomes.binary import Split, signs
 
 
 def clinical_kernel(values: FloatMatrix, others: FloatMatrix, nominal: Mask) -> FloatMatrix:

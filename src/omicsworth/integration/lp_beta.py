@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pulp
 
-from omicsworth.arrays import FloatMatrix, FloatVector, Labels
+from omicsworth.core.arrays import FloatMatrix, FloatVector, Labels
 from omicsworth.integration.combiners import Combiner, summing_to_one
-from omicsworth.outcome import signs
+from omicsworth.outcomes.binary import signs
 
 
 @dataclass(frozen=True)

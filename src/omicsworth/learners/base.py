@@ -5,11 +5,11 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from omicsworth.arrays import FloatMatrix, FloatVector, IndexArray, Labels, column_blocks
-from omicsworth.normalization.matrix import Matrix, RowsView
-from omicsworth.outcome import Split
-from omicsworth.records import Scorer
-from omicsworth.threads import map_threads, shared_property
+from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray, Labels, column_blocks
+from omicsworth.core.matrix import Matrix, RowsView
+from omicsworth.core.records import Scorer
+from omicsworth.core.threads import map_threads, shared_property
+from omicsworth.outcomes.binary import Split
 
 ROWS_PER_TURN = 200
 

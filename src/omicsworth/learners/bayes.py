@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omicsworth.arrays import FloatVector, Labels
+from omicsworth.core.arrays import FloatVector, Labels
 from omicsworth.learners.base import Design, Fit, Learner, Trial, linear_fit
 from omicsworth.learners.ridge import Axes
-from omicsworth.outcome import Split
+from omicsworth.outcomes.binary import Split
 
 SCORE_VARIANCES = np.logspace(-2, 2, 9)
 """The prior variances of a patient's log-odds, all equally likely."""

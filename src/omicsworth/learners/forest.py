@@ -8,13 +8,13 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from omicsworth.arrays import Array, FloatMatrix, FloatVector, Labels, RankMatrix, submatrix
+from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, Labels, RankMatrix, submatrix
+from omicsworth.core.ranks import dense_ranks, variable_ranks
+from omicsworth.core.records import Scorer
+from omicsworth.core.threads import map_threads, shares
 from omicsworth.learners.base import Design, Fit, Learner, Trial
 from omicsworth.learners.trees import count_oob_votes, count_votes, grow_trees, place_thresholds
-from omicsworth.outcome import Split
-from omicsworth.ranks import dense_ranks, variable_ranks
-from omicsworth.records import Scorer
-from omicsworth.threads import map_threads, shares
+from omicsworth.outcomes.binary import Split
 
 Result = TypeVar("Result")
 

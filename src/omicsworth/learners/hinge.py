@@ -11,10 +11,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import lapack
 
-from omicsworth.arrays import Array, FloatMatrix, FloatVector
-from omicsworth.kernels import summing_kernel
+from omicsworth.core.arrays import Array, FloatMatrix, FloatVector
+from omicsworth.core.kernels import summing_kernel
+from omicsworth.core.threads import shared_property
 from omicsworth.learners.lapack import thin_factor
-from omicsworth.threads import shared_property
 
 TOLERANCE = 1e-3
 FAR = 1e100

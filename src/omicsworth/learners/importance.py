@@ -6,12 +6,12 @@ therefore notes those rows and nodes once, and walks just the rest of those path
 
 import numpy as np
 
-from omicsworth.arrays import Array, FloatMatrix, FloatVector, Labels
-from omicsworth.kernels import kernel, step
+from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, Labels
+from omicsworth.core.kernels import kernel, step
+from omicsworth.core.ranks import dense_ranks
 from omicsworth.learners.forest import Sapling, by_column
 from omicsworth.learners.splitting import random_below
 from omicsworth.learners.trees import add_votes, draw_sample
-from omicsworth.ranks import dense_ranks
 
 
 def importance_z(values: FloatMatrix, labels: Labels, seed: int, trees: int) -> FloatVector:

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from omicsworth.arrays import FloatMatrix, FloatVector, Labels
+from omicsworth.core.arrays import FloatMatrix, FloatVector, Labels
+from omicsworth.core.matrix import RowsView
+from omicsworth.core.records import Scorer
+from omicsworth.core.threads import map_threads
 from omicsworth.learners.base import Design, Fit, Learner, Linear, Trial, row_products
 from omicsworth.learners.hinge import HingeProblem
 from omicsworth.learners.shifted import solve_shifted
-from omicsworth.normalization.matrix import RowsView
-from omicsworth.outcome import Split, signs
-from omicsworth.records import Scorer
-from omicsworth.threads import map_threads
+from omicsworth.outcomes.binary import Split, signs
 
 PLAIN = 0
 """The degree that stands for x·x' itself."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numba.extending import get_cython_function_address
 
-from omicsworth.arrays import Array, FloatMatrix, FloatVector
+from omicsworth.core.arrays import Array, FloatMatrix, FloatVector
 
 PANEL = 32
 

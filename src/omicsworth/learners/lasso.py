@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from omicsworth.arrays import Array, FloatMatrix, FloatVector, IndexArray, Labels, submatrix
-from omicsworth.kernels import summing_kernel
+from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray, Labels, submatrix
+from omicsworth.core.kernels import summing_kernel
 from omicsworth.learners.base import Design, Fit, Learner, Trial, linear_fit
 from omicsworth.learners.ridge import log_loss
-from omicsworth.outcome import Split
+from omicsworth.outcomes.binary import Split
 
 MOST_SWEEPS = 300
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from omicsworth.arrays import Array, FloatMatrix, FloatVector, IndexArray, Labels
-from omicsworth.kernels import kernel
+from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray, Labels
+from omicsworth.core.kernels import kernel
 from omicsworth.learners.base import Design, Fit, Learner, Trial, linear_fit
-from omicsworth.outcome import Split
+from omicsworth.outcomes.binary import Split
 
 
 @kernel

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import lapack
 
-from omicsworth.arrays import FloatMatrix, FloatVector
+from omicsworth.core.arrays import FloatMatrix, FloatVector
 from omicsworth.learners.lapack import tridiagonal_steps
 
 ROUNDING = np.finfo(np.float64).eps

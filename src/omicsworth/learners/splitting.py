@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omicsworth.arrays import Array, Integer
-from omicsworth.instructions import LANES, count_bits, prefetch, sum_weights_not_above
-from omicsworth.kernels import kernel, step
+from omicsworth.core.arrays import Array, Integer
+from omicsworth.core.instructions import LANES, count_bits, prefetch, sum_weights_not_above
+from omicsworth.core.kernels import kernel, step
 
 SMALL_NODE = 3 * LANES
 BATCH = 96

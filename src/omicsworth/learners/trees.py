@@ -8,8 +8,8 @@ of the columns that were chosen, so a wide matrix never has to exist in floats.
 
 import numpy as np
 
-from omicsworth.arrays import Array, Integer
-from omicsworth.kernels import kernel, step
+from omicsworth.core.arrays import Array, Integer
+from omicsworth.core.kernels import kernel, step
 from omicsworth.learners.splitting import Workspace, best_split, highest_left_rank, make_workspace, random_below
 
 

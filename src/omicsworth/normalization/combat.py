@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omicsworth.arrays import FloatMatrix, FloatVector, IndexArray, Mask
-from omicsworth.records import Record
+from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray, Mask
+from omicsworth.core.records import Record
 
 UNCORRECTED = -1
 

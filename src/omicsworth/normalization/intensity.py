@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from omicsworth.arrays import FloatMatrix, FloatVector, Mask
+from omicsworth.core.arrays import FloatMatrix, FloatVector, Mask
 
 BRIGHT_SHARE = 0.10
 LEAST_VARIATION = 0.05

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from omicsworth.arrays import Array, FloatMatrix, FloatVector, IndexArray, as_floats, column_blocks, submatrix
+from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray, as_floats, column_blocks, submatrix
+from omicsworth.core.matrix import Matrix
+from omicsworth.core.records import Record
 from omicsworth.errors import InputError
 from omicsworth.normalization.combat import BatchCorrection, Batches, Moments, batch_moments, fit_combat, group_batches
 from omicsworth.normalization.intensity import intensity_threshold, passes_filter
-from omicsworth.normalization.matrix import Matrix
 from omicsworth.normalization.survey import Steps, default_steps, survey
-from omicsworth.records import Record
 
 FATES = ("kept", "all_missing", "constant", "filtered")
 

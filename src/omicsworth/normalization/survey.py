@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omicsworth.arrays import Array, FloatVector, IndexArray, as_floats, column_blocks, submatrix
+from omicsworth.core.arrays import Array, FloatVector, IndexArray, as_floats, column_blocks, submatrix
 
 LARGEST_CALL = 9
 LARGEST_LOG_VALUE = 50

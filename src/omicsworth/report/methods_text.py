@@ -4,11 +4,11 @@ from importlib.metadata import version
 from platform import python_version
 from typing import NamedTuple
 
+from omicsworth.results.task_results import Frames
 from omicsworth.study.methods import REGISTRY
 from omicsworth.study.model_plan import ModelPlan
 from omicsworth.study.naming import model_in_words
 from omicsworth.study.settings import ReportSettings
-from omicsworth.tables.frames import Frames
 
 CITATIONS = {
     "combat": "Johnson WE, Li C, Rabinovic A. Biostatistics 2007;8:118-127.",

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from omicsworth.core.tsv import write_tsv
 from omicsworth.report.answers import Sentence, answers
 from omicsworth.report.methods_text import methods_text, tripod_items
 from omicsworth.report.page_tables import Shown, ray_page_tables, shown, task_tables
@@ -14,10 +15,9 @@ from omicsworth.report.ray_figures import RAY_FIGURES
 from omicsworth.report.style import Palette, save_figure, styled
 from omicsworth.report.task_figures import TASK_FIGURES, Drawn
 from omicsworth.report.task_view import TaskView
+from omicsworth.results.task_results import Frames
 from omicsworth.study.fields import CLINICAL
 from omicsworth.study.settings import ReportSettings
-from omicsworth.tables.frames import Frames
-from omicsworth.tsv import write_tsv
 
 
 class Picture(NamedTuple):

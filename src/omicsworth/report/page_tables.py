@@ -6,9 +6,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from omicsworth.report.task_view import TaskView
+from omicsworth.results.ray import FAMILY_NAMES
+from omicsworth.results.task_results import Frames
 from omicsworth.study.naming import modalities_in_words, model_in_words
-from omicsworth.tables.frames import Frames
-from omicsworth.tables.ray import FAMILY_NAMES
 
 HEADINGS = {
     "auc": "AUC",

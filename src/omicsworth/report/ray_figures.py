@@ -5,8 +5,8 @@ import pandas as pd
 
 from omicsworth.report.style import BLACK, COLOURS, GREY, PALE, label_rows, legend_below, new_figure, shortened
 from omicsworth.report.task_figures import Drawn
-from omicsworth.tables.frames import Frames
-from omicsworth.tables.ray import FAMILY_NAMES, NESTED, ON_TEST
+from omicsworth.results.ray import FAMILY_NAMES, NESTED, ON_TEST
+from omicsworth.results.task_results import Frames
 
 
 def _against_reference(table: pd.DataFrame) -> Drawn:

@@ -10,10 +10,10 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from omicsworth.atomic import write_text, written_whole
+from omicsworth.core.atomic import write_text, written_whole
+from omicsworth.core.tsv import LEAK_WARNING
 from omicsworth.study.fields import CLINICAL
 from omicsworth.study.naming import modalities_in_words
-from omicsworth.tsv import LEAK_WARNING
 
 # Okabe and Ito's colours, then Tol's, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#332288", "#999933", "#882255", "#44AA99")

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
-from omicsworth.arrays import FloatMatrix, FloatVector, IndexArray, Labels, Mask
+from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray, Labels, Mask
+from omicsworth.core.matrix import Matrix
 from omicsworth.learners.importance import importance_z
-from omicsworth.normalization.matrix import Matrix
 from omicsworth.selection.subsets import Subsets, single_set
 
 REJECTED, TENTATIVE, CONFIRMED = -1, 0, 1

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
-from omicsworth.arrays import FloatVector
-from omicsworth.instructions import multiply_add
-from omicsworth.kernels import step
+from omicsworth.core.arrays import FloatVector
+from omicsworth.core.instructions import multiply_add
+from omicsworth.core.kernels import step
 
 ROOT_OF_HALF_BITS = 0x3F3504F3
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from omicsworth.arrays import FloatVector, IndexArray, Labels, RankMatrix
-from omicsworth.normalization.matrix import Matrix
+from omicsworth.core.arrays import FloatVector, IndexArray, Labels, RankMatrix
+from omicsworth.core.matrix import Matrix
 from omicsworth.selection.mdfs import MdfsTest
 from omicsworth.selection.redundancy import prune_correlated
 from omicsworth.selection.sgof import sgof_discoveries

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omicsworth.arrays import Array, FloatVector, IndexArray, Labels
-from omicsworth.instructions import LANES, MOST_WORDS, count_shared_bits
-from omicsworth.kernels import kernel, step
+from omicsworth.core.arrays import Array, FloatVector, IndexArray, Labels
+from omicsworth.core.instructions import LANES, MOST_WORDS, count_shared_bits
+from omicsworth.core.kernels import kernel, step
+from omicsworth.core.threads import map_threads, shares
 from omicsworth.selection.entropy import split_entropy
-from omicsworth.threads import map_threads, shares
 
 TILE = 512
 

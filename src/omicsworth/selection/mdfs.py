@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from omicsworth.arrays import Array, FloatVector, IndexArray, Labels, RankMatrix
+from omicsworth.core.arrays import Array, FloatVector, IndexArray, Labels, RankMatrix
 from omicsworth.selection.discretisation import MOST_LEVELS, default_range, discretise, draw_cuts
 from omicsworth.selection.information import pair_gains, single_gains
 from omicsworth.selection.null_fit import chi_squared_p, fit_null, fitted_p

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtr, chdtrc
 
-from omicsworth.arrays import FloatVector
+from omicsworth.core.arrays import FloatVector
 
 
 class NullFit(NamedTuple):

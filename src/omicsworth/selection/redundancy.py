@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from omicsworth.arrays import Array, IndexArray, RankMatrix
-from omicsworth.kernels import kernel
+from omicsworth.core.arrays import Array, IndexArray, RankMatrix
+from omicsworth.core.kernels import kernel
 
 BLOCK = 192
 

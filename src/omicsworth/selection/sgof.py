@@ -6,7 +6,7 @@ It controls errors only when no feature matters and the tests are independent. I
 import numpy as np
 from scipy.special import bdtrc, ndtri
 
-from omicsworth.arrays import FloatVector, IndexArray, Mask
+from omicsworth.core.arrays import FloatVector, IndexArray, Mask
 
 
 def _excess(ordered: FloatVector, levels: FloatVector, cuts: FloatVector, conservative: bool) -> IndexArray:

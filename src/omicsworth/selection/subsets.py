@@ -5,9 +5,9 @@ from typing import Protocol
 
 import numpy as np
 
-from omicsworth.arrays import IndexArray, Labels
-from omicsworth.normalization.matrix import Matrix
-from omicsworth.records import Record
+from omicsworth.core.arrays import IndexArray, Labels
+from omicsworth.core.matrix import Matrix
+from omicsworth.core.records import Record
 
 UNCOUNTED = -1
 

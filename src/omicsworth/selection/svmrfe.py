@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from omicsworth.arrays import IndexArray, Labels
+from omicsworth.core.arrays import IndexArray, Labels
+from omicsworth.core.matrix import Matrix
 from omicsworth.learners.base import Design
 from omicsworth.learners.hinge import HingeProblem
-from omicsworth.normalization.matrix import Matrix
-from omicsworth.outcome import signs
+from omicsworth.outcomes.binary import signs
 from omicsworth.selection.subsets import Subsets
 
 

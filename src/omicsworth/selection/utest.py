@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 from scipy.special import ndtr
 
-from omicsworth.arrays import Array, FloatVector, IndexArray, Labels, RankMatrix
-from omicsworth.kernels import kernel
+from omicsworth.core.arrays import Array, FloatVector, IndexArray, Labels, RankMatrix
+from omicsworth.core.kernels import kernel
 
 EXACT_BELOW = 50
 

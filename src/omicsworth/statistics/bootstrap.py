@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from omicsworth.arrays import Array, FloatMatrix, FloatVector, IndexArray, Labels
+from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray, Labels
 
 
 def draws(labels: Labels, groups: IndexArray, count: int, seed: int) -> Iterator[IndexArray]:

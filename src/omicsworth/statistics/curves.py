@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omicsworth.arrays import FloatMatrix, FloatVector, Labels
-from omicsworth.outcome import fit_sigmoid, sigmoid
+from omicsworth.core.arrays import FloatMatrix, FloatVector, Labels
+from omicsworth.outcomes.binary import fit_sigmoid, sigmoid
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 101)
 THRESHOLDS = np.arange(1, 50) / 50

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import ndtr
 
-from omicsworth.arrays import FloatVector, IndexArray, Labels
-from omicsworth.outcome import placements
+from omicsworth.core.arrays import FloatVector, IndexArray, Labels
+from omicsworth.outcomes.binary import placements
 
 
 def components(labels: Labels, scores: FloatVector) -> FloatVector:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from omicsworth.arrays import FloatMatrix, FloatVector, IndexArray, Labels
-from omicsworth.outcome import most_folds, splits_of
+from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray, Labels
+from omicsworth.outcomes.binary import most_folds, splits_of
 from omicsworth.statistics import delong
 
 PATIENT_WEIGHT, FOLD_WEIGHT = 1.25, 0.75

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import false_discovery_control
 
-from omicsworth.arrays import FloatVector
+from omicsworth.core.arrays import FloatVector
 
 
 def holm(p_values: FloatVector) -> FloatVector:

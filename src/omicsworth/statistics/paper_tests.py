@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import bdtrc, chdtrc, stdtr
 
-from omicsworth.arrays import FloatVector
+from omicsworth.core.arrays import FloatVector
 
 PERMUTATIONS = 100_000
 ENUMERATED_UP_TO = 20

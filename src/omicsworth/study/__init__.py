@@ -1,1 +1,1 @@
-"""The study file, the protocols and the job plan. Imports no numeric library, so that planning stays quick."""
+"""The study file, the protocols and the registry of methods. Imports no numeric library, so planning stays quick."""

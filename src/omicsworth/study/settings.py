@@ -8,17 +8,18 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import ClassVar, Literal
 
-from omicsworth.study.cohorts import ClinicalSource, ModalitySource, Task
+from omicsworth.study.cohorts import Task
 from omicsworth.study.fields import Matcher, Section
 from omicsworth.study.methods import REGISTRY
 from omicsworth.study.model_plan import BaseStep, ChoiceStep, CombinedStep, CompactStep, Comparison, SelectionStep, Step
 from omicsworth.study.options import Protocol
+from omicsworth.study.sources import ClinicalSource, ModalitySource
 
 PACKAGE = Path(__file__).parents[1]
-_CORE = ("arrays.py", "outcome.py", "records.py", "seeds.py", "storage.py")
+_CORE = ("core", "outcomes")
 _FITTING = (
-    "instructions.py", "kernels.py", "ranks.py", "threads.py", "normalization", "selection", "learners", "evaluation",
-    "jobs/fold_files.py",
+    "normalization", "selection", "learners", "evaluation",
+    "workflow/jobs/fold_files.py",
 )  # fmt: skip
 
 
@@ -30,7 +31,7 @@ def _files_of(*roles: str) -> list[str]:
 @cache
 def code_hash(stage: str, sources: tuple[str, ...]) -> str:
     digest = hashlib.sha256()
-    for source in (*_CORE, f"jobs/{stage}.py", *sources):
+    for source in (*_CORE, "workflow/jobs", *sources):
         path = PACKAGE / source
         for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
             if file.suffix in (".py", ".html", ".css"):
@@ -62,7 +63,7 @@ class Settings(Section):
 
 
 class IngestSettings(Settings):
-    stage, sources = "ingest", ("cohort",)
+    stage, sources = "ingest", ("cohort", "readers")
     clinical: ClinicalSource
     modality: ModalitySource | None
     paths: list[str]
@@ -72,7 +73,7 @@ class IngestSettings(Settings):
 
 
 class TaskSettings(Settings):
-    stage, sources = "define_task", ("cohort",)
+    stage, sources = "define_task", ("cohort", "readers")
     task: Task
     filters: list[tuple[str, Matcher]]
     predictors: list[str]
@@ -126,7 +127,7 @@ class IntegrateSettings(FoldSettings):
 
 
 class AggregateSettings(Settings):
-    stage, sources = "aggregate", ("statistics", "summary", "tsv.py")
+    stage, sources = "aggregate", ("statistics", "results")
     seed: int
     repeats: int
     folds: int
@@ -138,7 +139,7 @@ class AggregateSettings(Settings):
 
 
 class ModelSettings(Settings):
-    stage, sources = "save_model", ("final",)
+    stage, sources = "save_model", ("model",)
     key: str
     outcome: str
     kinds: dict[str, str]
@@ -149,7 +150,7 @@ class ModelSettings(Settings):
 
 
 class ValidateSettings(Settings):
-    stage, sources = "validate_model", ("final", "statistics")
+    stage, sources = "validate_model", ("model", "statistics")
     developed_on: str
     same_source: bool
 
@@ -172,7 +173,7 @@ class TaskOutline(Section):
 
 class CompareSettings(Settings):
     stage = "compare"
-    sources: ClassVar[tuple[str, ...]] = ("statistics", "summary", "tables", "tsv.py", "study/naming.py")
+    sources: ClassVar[tuple[str, ...]] = ("statistics", "results", "study/naming.py")
     seed: int
     protocol_name: str
     protocol: Protocol

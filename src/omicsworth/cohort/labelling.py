@@ -1,0 +1,105 @@
+"""Labels from a clinical column, or from survival at a horizon."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from omicsworth.core.arrays import FloatVector, Labels, Mask
+from omicsworth.errors import InputError, listing
+from omicsworth.readers.cells import canonical, parse_numbers
+from omicsworth.readers.clinical import ClinicalTable, Column
+from omicsworth.study.cohorts import Task
+from omicsworth.study.fields import Matcher
+
+
+class Flow:
+    """Who is left out and why. A patient keeps the first reason that applies."""
+
+    def __init__(self, patients: Sequence[str]) -> None:
+        self.patients, self.remaining = patients, np.ones(len(patients), bool)
+        self.left_out: dict[str, tuple[str, ...]] = {}
+
+    def drop(self, dropped: Mask, reason: str) -> None:
+        if (newly := dropped & self.remaining).any():
+            self.left_out[reason] = tuple(self.patients[index] for index in np.flatnonzero(newly).tolist())
+            self.remaining &= ~newly
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    """`*` never continues a number or a Roman numeral, so "Stage I*" takes Stage IA but not Stage III or Stage IV."""
+    pieces = " ".join(text.casefold().split()).split("*")
+    expression = ""
+    for piece in pieces[:-1]:
+        guard = (
+            r"(?!\d)" if piece[-1:].isdigit() else "(?![ivx])" if re.search(r"(^|[^a-z]|stage)[ivx]+$", piece) else ""
+        )
+        expression += f"{re.escape(piece)}{guard}.*"
+    return re.compile(expression + re.escape(pieces[-1]))
+
+
+def matches(column: Column, matcher: Matcher) -> Mask:
+    values = column.values()
+    exact = set(canonical([value for value in matcher.values if "*" not in value])) - {""}
+    # A value that is listed by name counts even if it would pass for missing, such as "Unknown".
+    spelled = {value.casefold().strip() for value in matcher.values}
+    patterns = [_pattern(value) for value in matcher.values if "*" in value]
+    found = np.array(
+        [
+            value in exact
+            or cell.casefold() in spelled
+            or bool(
+                value and any(pattern.fullmatch(value) or pattern.fullmatch(cell.casefold()) for pattern in patterns)
+            )
+            for value, cell in zip(values, column.cells, strict=True)
+        ],
+        bool,
+    )
+    if matcher.has_limits:
+        numbers = parse_numbers(pa.array(column.cells, pa.string()), column.mark).values
+        limits = (
+            (np.greater, matcher.above),
+            (np.greater_equal, matcher.at_least),
+            (np.less, matcher.below),
+            (np.less_equal, matcher.at_most),
+        )
+        found |= np.all([compare(numbers, limit) for compare, limit in limits if limit is not None], axis=0)
+    return found
+
+
+def describe(column: Column, rows: Mask) -> str:
+    """Such as: 4 patients have "Dead"."""
+    counts = Counter(cell for cell, chosen in zip(column.cells, rows, strict=True) if chosen)
+    who = "1 patient has" if counts.total() == 1 else f"{counts.total()} patients have"
+    return f"{column.place}: {who} {listing(cell for cell, _ in counts.most_common())}"
+
+
+def numbers_of(column: Column, rows: Mask, way_out: str) -> FloatVector:
+    values, is_text = parse_numbers(pa.array(column.cells, pa.string()), column.mark)
+    if (is_text := is_text & rows & np.array(column.values(), bool)).any():
+        raise InputError(f"{describe(column, is_text)} among numbers. {way_out}")
+    return values
+
+
+def label_patients(table: ClinicalTable, task: Task, name: str, flow: Flow) -> Labels:
+    """Class 1 or 0 for the patients that remain in `flow`."""
+    column = table.column(task.column)
+    flow.drop(matches(column, task.exclude), f"{column.name} is excluded")
+    positive, negative = matches(column, task.positive), matches(column, task.negative)
+    flow.drop(~(np.array(column.values(), bool) | positive | negative), f"{column.name} is missing")
+    if (both := positive & negative & flow.remaining).any():
+        raise InputError(f'{describe(column, both)}, which task "{name}" lists as both positive and negative.')
+    if (neither := ~positive & ~negative & flow.remaining).any():
+        raise InputError(
+            f'{describe(column, neither)}, which task "{name}" lists as neither positive nor negative. '
+            "Add it to one of them, or to `exclude` to leave these patients out."
+        )
+    if task.time is None or task.horizon is None:
+        return positive.astype(np.int8)
+    times = numbers_of(table.column(task.time), flow.remaining, "A time must be a number or empty.")
+    flow.drop(np.isnan(times), f"{task.time} is missing")
+    flow.drop(times < 0, f"{task.time} is negative")
+    flow.drop(negative & (times < task.horizon), "censored before the horizon")
+    return (positive & (times <= task.horizon)).astype(np.int8)

@@ -1,0 +1,1 @@
+"""What every layer needs: arrays, records and their files, seeds, threads and compilation."""

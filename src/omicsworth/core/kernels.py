@@ -1,0 +1,72 @@
+"""How the Numba kernels are compiled: once per processor type, however many jobs ask at the same moment."""
+
+import inspect
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import binding
+
+from omicsworth.core.cache import cache_folder
+from omicsworth.core.seeds import derive_seed
+
+# Numba makes its settings and several options at run time, so its type hints lack them.
+_config: Any = numba.config
+_njit: Any = numba.njit
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compiled code that releases the GIL. Division by zero gives inf rather than an error, so loops vectorise."""
+    return _cached(function, fastmath=False)
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel without NaNs whose sums and maxima may be reordered, which lets them use vector instructions."""
+    return _cached(function, fastmath={"reassoc", "nsz", "nnan"})
+
+
+def step(function: Function) -> Function:
+    """A named step of a kernel. It allocates nothing, so Numba need not count references to its arrays."""
+    return cast(Function, _njit(error_model="numpy", _nrt=False, forceinline=True)(function))
+
+
+@cache
+def _processor() -> str:
+    return f"{binding.get_host_cpu_name()} {binding.get_host_cpu_features().flatten()} {_config.CPU_NAME}"
+
+
+def _folder_for(function: Callable[..., Any]) -> Path:
+    """Numba notices only changes to a kernel's own file, so the name also covers the files that its steps are in."""
+    steps = [value.py_func for value in function.__globals__.values() if hasattr(value, "py_func")]
+    files = {Path(inspect.getfile(own)) for own in (function, *steps)}
+    files |= {Path(__file__), Path(__file__).with_name("instructions.py")}
+    stamps = sorted(f"{file} {file.stat().st_mtime_ns}" for file in files)
+    return cache_folder() / "kernels" / f"{derive_seed(_processor(), numba.__version__, *stamps):x}"
+
+
+def _cached(function: Function, fastmath: bool | set[str]) -> Function:
+    folder, usual = _folder_for(function), _config.CACHE_DIR
+    _config.CACHE_DIR = str(folder)
+    try:
+        dispatcher = _njit(cache=True, nogil=True, error_model="numpy", fastmath=fastmath)(function)
+    finally:
+        _config.CACHE_DIR = usual
+    load_or_compile = dispatcher.compile
+
+    def compile_once(signature: Any) -> Any:
+        done = folder / f"{function.__name__}-{derive_seed(str(signature)):x}.done"
+        if done.exists():
+            return load_or_compile(signature)
+        from filelock import FileLock
+
+        # Numba's own lock comes first, as it does when one kernel calls another, or two threads could deadlock.
+        with numba.core.compiler_lock.global_compiler_lock, FileLock(folder / f"{function.__name__}.lock"):
+            compiled = load_or_compile(signature)
+            done.touch()
+        return compiled
+
+    dispatcher.compile = compile_once
+    return cast(Function, dispatcher)

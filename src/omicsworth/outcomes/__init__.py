@@ -1,0 +1,1 @@
+"""What is predicted. Each kind of outcome gives its own strata, metric, loss and calibration."""

@@ -1,0 +1,1 @@
+"""From a task's folds to every result table."""

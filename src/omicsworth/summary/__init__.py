@@ -1,1 +1,0 @@
-"""One task's fold files, gathered and joined with its labels."""

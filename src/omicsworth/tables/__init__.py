@@ -1,1 +1,0 @@
-"""Every result table, from the tasks' summaries."""

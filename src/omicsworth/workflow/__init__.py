@@ -1,0 +1,1 @@
+"""All that knows of Snakemake: the job plan, costs, the output folder and the jobs."""

@@ -1,0 +1,28 @@
+"""Write a task's patients and labels, and the shape from which its jobs' resources are estimated."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from omicsworth.cohort.task import define_task
+from omicsworth.cohort.task_data import TaskData
+from omicsworth.core.atomic import write_text
+from omicsworth.readers.assay import AssayIndex
+from omicsworth.readers.clinical import ClinicalTable
+from omicsworth.study.fields import CLINICAL
+from omicsworth.study.settings import TaskSettings
+from omicsworth.workflow.costs import Shape
+from omicsworth.workflow.jobs.running import Job
+
+
+def shape_of(task: TaskData, assays: Mapping[str, AssayIndex]) -> Shape:
+    clinical = {CLINICAL: sum(max(len(own.levels), 2) for own in task.predictors)} if task.predictors else {}
+    stored_mb = sum(assay.n_bytes for assay in assays.values()) / 1e6
+    return Shape(len(task.patients), clinical | task.n_features, stored_mb, len(set(task.batches) - {""}), True)
+
+
+def write_task(job: Job[TaskSettings], clinical: str, indexes: Sequence[str], output: str, shape: str) -> None:
+    assays = {Path(path).name.partition(".")[0]: job.read(path, AssayIndex) for path in indexes}
+    task = define_task(job.settings, job.read(clinical, ClinicalTable), assays)
+    write_text(Path(shape), json.dumps(shape_of(task, assays)._asdict()))
+    job.write(output, task)
