@@ -55,7 +55,7 @@ class Assay(Record):
 
 def compact(values: FloatMatrix) -> Array:
     """Float32 values as int8, if nothing is lost by it."""
-    if np.any(values[0] % 1 > 0):
+    if np.any(np.floor(values[0]) < values[0]):
         return values
     missing = np.isnan(values)
     calls = np.where(missing, MISSING_CALL, values.clip(-127, 127)).astype(np.int8)

@@ -90,7 +90,18 @@ def read_assay(
             or (known > 1 and not any(cell.isdigit() for cell in cells))
         )
 
-    table = open_table(path, source.sheet, is_header)
+    return assay_of_table(open_table(path, source.sheet, is_header), source, roster, id_names, sequenced, model_genes)
+
+
+def assay_of_table(
+    table: Table,
+    source: ModalitySource,
+    roster: Roster,
+    id_names: Sequence[str] = (),
+    sequenced: Path | None = None,
+    model_genes: Sequence[str] = (),
+) -> Assay:
+    path = table.path
     if is_maf_header(table.names):
         return read_maf(table, source, roster, sequenced, model_genes)
     refuse_above(len(table.names), MOST_FEATURES, "columns", path)
@@ -108,7 +119,7 @@ def read_assay(
         columns = np.array([index for index in others if table.names[index] in used])
     if not len(columns):
         raise InputError(f"{path} has no features.")
-    scan = scan_rows(table, label_column, columns, in_rows, source.kind == "mutation")
+    scan = scan_rows(table, label_column, columns, in_rows, source.kind)
     header = [table.names[index] for index in columns]
     labels, names = (scan.labels, header) if in_rows else (header, scan.labels)
     if in_rows:

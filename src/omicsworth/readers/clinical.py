@@ -7,7 +7,7 @@ from typing import NamedTuple
 from omicsworth.core.records import Record
 from omicsworth.errors import InputError, listing, suggestion
 from omicsworth.readers.cells import MISSING, canonical
-from omicsworth.readers.header import find_column, is_row_counter, open_table
+from omicsworth.readers.header import Table, find_column, is_row_counter, open_table
 from omicsworth.readers.limits import MOST_PATIENTS, refuse_above
 from omicsworth.readers.roster import Ids, Roster, Sample, from_barcode, in_patient_order, sample_type
 from omicsworth.study.sources import ClinicalSource
@@ -63,8 +63,8 @@ class _File(NamedTuple):
     samples: dict[str, Sample]
 
 
-def _read_file(path: Path, source: ClinicalSource) -> _File:
-    table = open_table(path, source.sheet, lambda row: find_column(source.id, row.cells()) is not None)
+def _read_file(table: Table, source: ClinicalSource) -> _File:
+    path = table.path
     id_column, sample_column = find_column(source.id, table.names), find_column(source.sample_id, table.names)
     if id_column is None and not table.names[0]:
         row_names = [row.cells(1)[0] for row in table.first_rows]
@@ -117,12 +117,20 @@ def _merge(first: Column, second: Column, patients: Sequence[str]) -> Column:
 
 
 def read_clinical(paths: Sequence[Path], source: ClinicalSource, shown: Callable[[Path], str] = str) -> ClinicalTable:
+    tables = [
+        open_table(path, source.sheet, lambda row: find_column(source.id, row.cells()) is not None) for path in paths
+    ]
+    return join_tables(tables, source, shown)
+
+
+def join_tables(tables: Sequence[Table], source: ClinicalSource, shown: Callable[[Path], str] = str) -> ClinicalTable:
+    paths = [table.path for table in tables]
     patients: set[str] = set()
     samples: dict[str, Sample] = {}
     joined: list[tuple[_File, dict[str, str]]] = []
     without_sample: set[str] = set()
-    for path in paths:
-        file = _read_file(path, source)
+    for path, table in zip(paths, tables, strict=True):
+        file = _read_file(table, source)
         owners = {label: file.samples[label].patient if label in file.samples else label for label in file.rows}
         known = Ids(patients).match(owners.values(), path)
         if patients and not known:

@@ -49,7 +49,11 @@ def _filled(row: Row) -> int:
 
 def open_table(path: Path, sheet: str | None, is_header: Callable[[Row], bool]) -> Table:
     """The header is the first row that `is_header` accepts, or else the first that is about as full as any."""
-    rows, head, size, n_plain = read_rows(path, sheet), [], 0, 0
+    return table_of_rows(read_rows(path, sheet), path, is_header)
+
+
+def table_of_rows(rows: Iterator[Row], path: Path, is_header: Callable[[Row], bool]) -> Table:
+    head, size, n_plain = [], 0, 0
     for row in rows:
         head.append(row)
         size, n_plain = size + len(row.text), n_plain + (not row.text.startswith(COMMENT_MARKS))

@@ -44,25 +44,29 @@ def _batches(table: Table) -> Iterator[list[Row]]:
         yield batch
 
 
-def _numbers(table: Table, batch: list[Row], columns: IndexArray, mutations: bool) -> tuple[FloatMatrix, IndexArray]:
+def _numbers(table: Table, batch: list[Row], columns: IndexArray, kind: str) -> tuple[FloatMatrix, IndexArray]:
     """The values, and the flat positions of the cells that are text."""
     values, positions, cells, widths = convert([row.text for row in batch], columns, len(table.names), table.mark)
     for index in np.flatnonzero(widths != len(table.names)):
         table.fitted(batch[index], pad=False)
     others, is_text = parse_numbers(cells, table.mark)
-    if mutations and is_text.any():
+    if kind == "microbiome":
+        values[np.isnan(values)] = 0
+    if kind == "mutation" and is_text.any():
         # Such tables give the protein change where there is a mutation.
         words = pc.utf8_lower(pc.utf8_trim_whitespace(cells.filter(is_text)))
         others[is_text] = ~pc.is_in(words, pa.array(WILD_TYPE)).to_numpy(zero_copy_only=False)
         is_text[:] = False
     values.flat[positions] = np.where(np.abs(others) <= np.finfo(np.float32).max, others, np.nan)
+    below_detection = pc.match_substring_regex(cells, r"(?i)^\s*-inf(inity)?\s*$").to_numpy(zero_copy_only=False)
+    values.flat[positions[below_detection]] = -np.inf
     return values, positions[is_text]
 
 
-def scan_rows(table: Table, label_column: int, columns: IndexArray, patients_in_rows: bool, mutations: bool) -> Scan:
+def scan_rows(table: Table, label_column: int, columns: IndexArray, patients_in_rows: bool, kind: str) -> Scan:
     scan, entrez = Scan(), None if patients_in_rows else entrez_column(table.names)
     for batch in _batches(table):
-        values, texts = _numbers(table, batch, columns, mutations)
+        values, texts = _numbers(table, batch, columns, kind)
         rows, slots = np.divmod(texts, len(columns))
         features = slots if patients_in_rows else len(scan.labels) + rows
         for feature, first in zip(*np.unique(features, return_index=True), strict=True):
