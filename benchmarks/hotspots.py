@@ -10,7 +10,11 @@ from workflows import BIN, command, compile_kernels, real
 
 from omicsworth.workflow.plan import Plan
 
-PLUMBING = {"imports": "<frozen importlib", "loading kernels": "numba/core/", "stored files": "omicsworth/storage.py"}
+PLUMBING = {
+    "imports": "<frozen importlib",
+    "loading kernels": "numba/core/",
+    "stored files": "omicsworth/core/storage.py",
+}
 
 
 def activity(stack):

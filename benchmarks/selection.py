@@ -9,6 +9,7 @@ from scipy import stats
 
 from omicsworth import MDFS, Boruta, ComBat
 from omicsworth.core.matrix import Matrix
+from omicsworth.outcomes.binary import Binary
 from omicsworth.selection.filters import UTestFilter
 from omicsworth.study.loading import read_yaml
 
@@ -30,7 +31,7 @@ def filter_with_scipy(values, labels):
 
 def u_test(n_rows, n_columns):
     values, labels = cohort(n_rows, n_columns, shift=1.0)
-    ours = timed(lambda: UTestFilter().select(Matrix.of(values), np.arange(n_rows), labels, 0).columns(0))
+    ours = timed(lambda: UTestFilter().select(Matrix.of(values), np.arange(n_rows), Binary.of(labels), 0).columns(0))
     peer = timed(lambda: filter_with_scipy(values, labels))
     report(
         f"U-test, SGoF, pruning, {n_rows} × {n_columns}",

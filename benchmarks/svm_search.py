@@ -10,6 +10,7 @@ from omicsworth.core.matrix import Matrix
 from omicsworth.evaluation.fitting import fit_base_models
 from omicsworth.evaluation.fold import Patients, Training
 from omicsworth.evaluation.selecting import select_fold
+from omicsworth.outcomes.binary import Binary
 from omicsworth.study.model_plan import ModelPlan
 from omicsworth.study.options import Protocol
 
@@ -18,7 +19,7 @@ PLAN, COSTS = ModelPlan(PROTOCOL, {"rna": "expression"}), PROTOCOL.methods.svm.c
 
 
 def training_of(values, labels):
-    return Training({"rna": Matrix.of(values)}, labels, np.arange(len(labels)), 5, 0)
+    return Training({"rna": Matrix.of(values)}, Binary.of(labels), np.arange(len(labels)), 5, 0)
 
 
 def with_omicsworth(values, labels, test):
@@ -26,7 +27,7 @@ def with_omicsworth(values, labels, test):
     selections = select_fold(training, list(PLAN.selections.values()), {}, {"rna": range(values.shape[1])})
     return (
         fit_base_models(training, Patients({"rna": Matrix.of(test)}, len(test)), selections, PLAN.base)
-        .predictions["svmrfe_svm:rna"]
+        .predictions[PLAN.base[0].key]
         .test
     )
 

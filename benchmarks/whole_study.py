@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from baselines import polewko, ray
 from cohorts import BLADDER, BREAST, SMALL
+from sklearn.metrics import roc_auc_score
 from workflows import compile_kernels, cpu_seconds, generated, logged_jobs, workflow
 
-from omicsworth.outcomes.binary import auc
 from omicsworth.workflow.plan import Plan
 
 BASELINES = {"ray2014": ray.run_fold, "polewko2021": polewko.run_fold}
@@ -34,8 +34,8 @@ def compare(protocol, shape):
     train, test = np.flatnonzero(~in_test), np.flatnonzero(in_test)
     fold, scores = timed(lambda: BASELINES[protocol](options, tables, labels, train, test))
     by_model = predictions.groupby(predictions["model"] + ":" + predictions["modalities"])
-    our_aucs = [auc(*by_model.get_group(key)[["label", "score"]].to_numpy().T) for key in scores]
-    their_aucs = [auc(labels[test], own) for own in scores.values()]
+    our_aucs = [roc_auc_score(*by_model.get_group(key)[["label", "score"]].to_numpy().T) for key in scores]
+    their_aucs = [roc_auc_score(labels[test], own) for own in scores.values()]
     baseline = (options.cv.folds + 1) * fold
     shares = {rule: cpu_seconds(own) for rule, own in jobs.items()}
     shares["Snakemake and the rest"] = ours - sum(shares.values())

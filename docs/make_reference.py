@@ -7,7 +7,8 @@ from pydantic_core import to_jsonable_python
 
 from omicsworth.study.fields import Section
 from omicsworth.study.loading import Study, sections_in
-from omicsworth.study.methods import REGISTRY, Methods
+from omicsworth.study.methods import REGISTRY
+from omicsworth.study.options import Methods
 
 INTRODUCTION = """# Study file reference
 

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 import yaml
 from references import ROOT
-from sklearn.metrics import roc_auc_score
 
-from omicsworth.cohort.task import define_task
 from omicsworth.evaluation.normalizing import normalize_repeat
-from omicsworth.evaluation.stages import run_fold
+from omicsworth.evaluation.stages import Fold
+from omicsworth.pipeline import cross_validate, prepare_task, read_tables, run_fold
+from omicsworth.study.fold_names import repeat_of
+from omicsworth.study.keys import ModelKey
 from omicsworth.study.methods import named
-from omicsworth.workflow.jobs.ingest import read_source
 from omicsworth.workflow.plan import Plan
 
 SMALL = {"cv": {"folds": 3, "repeats": 1, "inner_folds": 2}, "methods": {"forest": {"trees": 25}}}
@@ -104,32 +104,35 @@ def edit_study(path, change):
     path.write_text(yaml.safe_dump(study, sort_keys=False))
 
 
+def key(text):
+    """A model's key from the text that messages show."""
+    name, _, modalities = text.partition(":")
+    return ModelKey(name, tuple(modalities.split("+")))
+
+
 class Loaded:
     """A study's task, read in this process."""
 
     def __init__(self, path, cohort="c", task="died"):
         plan = Plan.of_file(path)
         self.plan = plan.tasks[cohort, task]
-        self.clinical = read_source(plan.sources[cohort, "clinical"].settings, None, None)[0]
-        self.assays = {
-            name: read_source(plan.sources[cohort, name].settings, self.clinical, None)[0] for name in self.plan.assays
-        }
-        self.task = define_task(
-            self.plan.settings("define_task"), self.clinical, {name: own.index() for name, own in self.assays.items()}
-        )
+        self.clinical, self.assays = tables = read_tables(plan, self.plan)
+        self.inputs = prepare_task(self.plan, tables)
+        self.task = self.inputs.task
         self.stored = {name: assay.values for name, assay in self.assays.items()}
 
     def normalization(self, repeat="r01"):
-        return normalize_repeat(self.task, self.stored, self.plan.settings("normalize"), repeat)
+        return normalize_repeat(self.inputs, self.plan.normalize, repeat)
+
+    def open(self, fold="r01/f1"):
+        return Fold(self.inputs, self.normalization(repeat_of(fold)), fold, self.plan.fit_models)
 
     def run(self, fold="r01/f1"):
-        return run_fold(self.plan, self.task, self.stored, self.normalization(fold.partition("/")[0]), fold)
+        return run_fold(self.plan, self.inputs, self.normalization(repeat_of(fold)), fold)
 
     def mean_aucs(self):
-        normalization = self.normalization()
-        results = [run_fold(self.plan, self.task, self.stored, normalization, fold) for fold in normalization.folds]
-        aucs = [[roc_auc_score(self.task.labels[result.test], own) for own in result.scores] for result in results]
-        return dict(zip(results[0].keys, np.mean(aucs, axis=0), strict=True))
+        summary = cross_validate(self.plan, self.inputs)
+        return {str(model): summary.aucs(model).mean() for model in summary.keys}
 
 
 def environment(**extra):

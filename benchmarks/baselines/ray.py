@@ -20,7 +20,7 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
 
-from omicsworth.outcomes.binary import auc
+from omicsworth.outcomes.binary import Binary
 
 ON_KERNELS, ON_FEATURES = ("svm", "poly_svm", "kernel_ridge"), ("ridge", "lasso", "forest")
 
@@ -106,7 +106,7 @@ class Fold:
     def tuned(self, trials, refit):
         """`trials` has the scores of every candidate in each inner fold, and `refit` is given the best one's number."""
         aucs = [
-            [auc(self.labels[held], scores) for scores in own]
+            [Binary.of(self.labels[held]).concordance(scores) for scores in own]
             for (_, held), own in zip(self.splits, trials, strict=True)
         ]
         best, inner = int(np.mean(aucs, axis=0).argmax()), np.empty(len(self.labels))
@@ -158,7 +158,7 @@ class Fold:
         forest = RandomForestClassifier(self.methods.forest.trees, random_state=0)
         families = [
             [lambda own, labels, new: new.mean(axis=1)],
-            [lambda own, labels, new: new @ [max(auc(labels, column) - 0.5, 0) for column in own.T]],
+            [lambda own, labels, new: new @ [max(Binary.of(labels).concordance(column) - 0.5, 0) for column in own.T]],
             [
                 lambda own, labels, new, cost=cost: svm_scores(own @ own.T, new @ own.T, labels, cost)
                 for cost in self.methods.svm.costs

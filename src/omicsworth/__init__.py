@@ -4,12 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from omicsworth.api import evaluate, read_task
     from omicsworth.errors import InputError
     from omicsworth.estimators import MDFS, SVMRFE, Boruta, ComBat, RandomForest
     from omicsworth.model.predicting import load_model
 
-__all__ = ["MDFS", "SVMRFE", "Boruta", "ComBat", "InputError", "RandomForest", "load_model"]
-_MODULES = {"InputError": "errors", "load_model": "model.predicting"}
+__all__ = ["MDFS", "SVMRFE", "Boruta", "ComBat", "InputError", "RandomForest", "evaluate", "load_model", "read_task"]
+_MODULES = {"InputError": "errors", "evaluate": "api", "load_model": "model.predicting", "read_task": "api"}
 
 
 def __getattr__(name: str) -> Any:
@@ -17,3 +18,7 @@ def __getattr__(name: str) -> Any:
     if name in __all__:
         return getattr(import_module(f"omicsworth.{_MODULES.get(name, 'estimators')}"), name)
     raise AttributeError(f"module 'omicsworth' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

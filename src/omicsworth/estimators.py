@@ -18,6 +18,7 @@ from omicsworth.core.ranks import dense_ranks
 from omicsworth.core.threads import use_threads
 from omicsworth.learners.forest import default_mtry, grow_forest
 from omicsworth.normalization.combat import batch_moments, fit_combat, group_batches
+from omicsworth.outcomes.binary import Binary
 from omicsworth.selection.boruta import CONFIRMED, TENTATIVE, BorutaSelector
 from omicsworth.selection.mdfs import MdfsTest
 from omicsworth.selection.sgof import sgof_adjusted, sgof_discoveries
@@ -179,7 +180,7 @@ class SVMRFE(_Selector):
         _require(0 < self.step < 1, "step is the fraction dropped in each round, between 0 and 1.")
         _require(self.n_features_to_select >= 1 and self.C > 0, "n_features_to_select and C must be positive.")
         selector = SvmRfeSelector(self.step, self.C, self.n_features_to_select)
-        self.ranking_ = selector.select(Matrix.of(values), np.arange(len(labels)), labels, seed=0).entry + 1
+        self.ranking_ = selector.select(Matrix.of(values), np.arange(len(labels)), Binary.of(labels), seed=0).entry + 1
         self.support_ = self.ranking_ == 1
         return self
 

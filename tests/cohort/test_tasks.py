@@ -111,7 +111,7 @@ def test_an_unlisted_outcome_value_is_named_and_can_be_excluded(tmp_path):
     ):
         load(tmp_path, status)
     task = load(tmp_path, status, DIED | {"exclude": "lost"})
-    assert (len(task.labels), task.labels.sum()) == (48, 24)
+    assert (len(task.outcome.labels), task.outcome.labels.sum()) == (48, 24)
     assert {reason: len(own) for reason, own in task.left_out.items()} == {
         "STATUS is excluded": 12,
         "STATUS is missing": 12,
@@ -134,7 +134,7 @@ def test_survival_at_a_horizon(tmp_path):
         dict(zip(("STATUS", "MONTHS"), zip(*cases, strict=True), strict=True)),
         DIED | {"time": "MONTHS", "horizon": 36},
     )
-    assert task.labels.tolist() == [1, 1, 0, 0, 0] * 9
+    assert task.outcome.labels.tolist() == [1, 1, 0, 0, 0] * 9
     assert {reason: len(own) for reason, own in task.left_out.items()} == {
         "MONTHS is missing": 9,
         "MONTHS is negative": 9,

@@ -2,23 +2,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
-from studies import Loaded, make_tables, write_study
-
-from omicsworth.evaluation.fitting import fit_base_models
-from omicsworth.evaluation.fold import open_fold
-from omicsworth.evaluation.selecting import select_fold
-from omicsworth.outcomes.binary import auc
+from studies import Loaded, key, make_tables, write_study
 
 
 def test_a_fold_in_which_nothing_is_selected_still_has_every_model(tmp_path):
     result = Loaded(write_study(tmp_path)).run()
-    row = {key: position for position, key in enumerate(result.keys)}
-    assert result.selected["utest:calls"].features == ()
+    row = {str(model): position for position, model in enumerate(result.keys)}
+    assert result.selected[key("utest:calls")].features == ()
     np.testing.assert_allclose(result.scores[row["utest_forest:calls"]], 1 / 3)
     assert (
         result.needs[row["hybrid_oob:clinical+calls"]]
         == result.needs[row["hybrid_crossfit:clinical+calls"]]
-        == "clinical"
+        == ("clinical",)
     )
 
 
@@ -27,12 +22,14 @@ def test_best_is_picked_by_inner_auc_among_the_models_of_its_own_set(tmp_path):
     for modalities in ("rna", "clinical+rna", "clinical+calls+rna"):
         rivals = [
             row
-            for row, key in enumerate(result.keys)
-            if key.endswith(f":{modalities}") and not key.startswith(("best", "smallest"))
+            for row, model in enumerate(result.keys)
+            if "+".join(model.modalities) == modalities and not model.name.startswith(("best", "smallest"))
         ]
         winner = max(rivals, key=result.inner_aucs.__getitem__)
-        np.testing.assert_array_equal(result.scores[result.keys.index(f"best:{modalities}")], result.scores[winner])
-    assert result.needs[result.keys.index("best_single:clinical+calls+rna")] == "rna"
+        np.testing.assert_array_equal(
+            result.scores[result.keys.index(key(f"best:{modalities}"))], result.scores[winner]
+        )
+    assert result.needs[result.keys.index(key("best_single:clinical+calls+rna"))] == ("rna",)
 
 
 def test_inner_scores_of_selected_noise_are_honest_although_oob_scores_are_not(tmp_path, rng):
@@ -43,14 +40,10 @@ def test_inner_scores_of_selected_noise_are_honest_although_oob_scores_are_not(t
         "rna": pd.DataFrame(rng.normal(size=(240, 3000)).round(2), tables["rna"].index).add_prefix("g"),
     }
     loaded = Loaded(write_study(tmp_path, tables, selection={"screen": "none"}, methods={"forest": {"trees": 200}}))
-    training, patients = open_fold(
-        loaded.task, loaded.stored, loaded.normalization(), "r01/f1", loaded.plan.settings("fit_models")
-    )
-    selections = select_fold(
-        training, loaded.plan.settings("select_features").steps, {}, {"rna": loaded.assays["rna"].features}
-    )
-    forest = fit_base_models(training, patients, selections, loaded.plan.models.base).predictions["utest_forest:rna"]
-    assert auc(training.labels, forest.oob[-1]) > 0.85
+    fold = loaded.open()
+    selections = fold.select(loaded.plan.select_features.steps)
+    forest = fold.fit(loaded.plan.models.base, selections).predictions[key("utest_forest:rna")]
+    assert roc_auc_score(fold.training.outcome.labels, forest.oob[-1]) > 0.85
     assert forest.inner_auc == pytest.approx(0.5, abs=0.13)
 
 
@@ -62,7 +55,7 @@ def test_the_compact_model_keeps_the_assay_that_matters_and_drops_the_rest(tmp_p
     assert len(result.compact_variables) <= 2
     without = {
         label: roc_auc_score(np.arange(150)[result.test] % 3 == 0, scores)
-        for (analysis, _, label, _), scores in zip(result.variants, result.variant_scores, strict=True)
+        for (analysis, _, _, label), scores in zip(result.variants, result.variant_scores, strict=True)
         if analysis == "drop_one"
     }
     assert min(without, key=without.get) == "rna (assay score)"
@@ -75,9 +68,7 @@ def test_groups_stay_together_in_outer_and_inner_folds(tmp_path):
     normalization, family = loaded.normalization(), np.arange(72) // 4
     for name, fold in normalization.folds.items():
         assert not set(family[fold.train]) & set(family[fold.test])
-        for train, held in open_fold(
-            loaded.task, loaded.stored, normalization, name, loaded.plan.settings("fit_models")
-        )[0].splits:
+        for train, held in loaded.open(name).training.splits:
             assert not set(family[fold.train][train]) & set(family[fold.train][held])
 
 
@@ -117,13 +108,13 @@ def test_a_modality_with_no_usable_feature_predicts_a_constant(tmp_path):
             write_study(tmp_path, tables, protocol=protocol, methods={"forest": {"trees": 10}, "boruta": {"trees": 10}})
         ).run()
         assert np.isfinite(result.scores).all()
-        assert np.ptp(result.scores[result.keys.index("best:calls")]) == 0
+        assert np.ptp(result.scores[result.keys.index(key("best:calls"))]) == 0
 
 
 def test_clinical_first_is_not_drowned_by_a_wide_assay_of_noise(tmp_path, rng):
     tables = make_tables(n_patients=300)
     tables["calls"] = pd.DataFrame(rng.integers(-1, 2, (300, 3000)), tables["calls"].index).add_prefix("locus")
     result = Loaded(write_study(tmp_path, tables)).run()
-    scores = dict(zip(result.keys, result.scores, strict=True))
+    scores = dict(zip(map(str, result.keys), result.scores, strict=True))
     assert np.corrcoef(scores["clinical_first:clinical+calls"], scores["all_bayes:clinical"])[0, 1] > 0.97
     assert roc_auc_score(result.test % 3 == 0, scores["clinical_first:clinical+calls+rna"]) > 0.95

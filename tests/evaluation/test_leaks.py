@@ -48,7 +48,7 @@ def test_every_registered_method_is_run(original):
     used = {step.learner.name for step in plan.steps if hasattr(step, "learner")} | {
         step.selector.name for step in plan.selections.values()
     }
-    assert used | {"all"} == set(REGISTRY)
+    assert used | {"all"} == {name for name, method in REGISTRY.items() if not method.is_foreign}
     assert np.isfinite(original[1].scores).all()
 
 

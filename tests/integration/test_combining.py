@@ -11,23 +11,27 @@ from omicsworth.integration.combiners import BestK, Nnls, WeightedMean
 from omicsworth.integration.fusion import LsSvmFusion, MultipleKernelSvm, clinical_kernel
 from omicsworth.integration.lp_beta import LpBeta
 from omicsworth.learners.base import Design
+from omicsworth.outcomes.binary import Binary
 
 LABELS = (np.arange(90) % 3 == 0).astype(np.int8)
+OUTCOME = Binary.of(LABELS)
 TARGETS = 2.0 * LABELS - 1
 
 
 def test_nnls_equals_r():
     case = golden("nnls")
     np.testing.assert_allclose(
-        Nnls().weights(np.array(case["Z"]), np.array(case["y"])), case["coef"] / np.sum(case["coef"]), atol=1e-8
+        Nnls().weights(np.array(case["Z"]), Binary.of(np.array(case["y"]))),
+        case["coef"] / np.sum(case["coef"]),
+        atol=1e-8,
     )
 
 
 def test_weighted_mean_and_best_k_drop_a_harmful_score(rng):
     scores = rng.normal(size=(90, 3)) + LABELS[:, None] * [1.2, 1.2, -1]
     excess = np.array([roc_auc_score(LABELS, scores[:, 0]) - 0.5, roc_auc_score(LABELS, scores[:, 1]) - 0.5, 0])
-    np.testing.assert_allclose(WeightedMean().weights(scores, LABELS), excess / excess.sum())
-    assert BestK().weights(scores, LABELS).tolist() == [0.5, 0.5, 0]
+    np.testing.assert_allclose(WeightedMean().weights(scores, OUTCOME), excess / excess.sum())
+    assert BestK().weights(scores, OUTCOME).tolist() == [0.5, 0.5, 0]
 
 
 @pytest.mark.parametrize("nu", [0.05, 0.5, 0.8])
@@ -41,7 +45,7 @@ def test_lp_beta_equals_scipy_s_solution_of_the_primal(rng, nu):
         [1],
         [(0, None)] * 3 + [(None, None)] + [(0, None)] * 90,
     ).x[:3]
-    np.testing.assert_allclose(LpBeta([nu]).weights(scores, LABELS), expected, atol=1e-5)
+    np.testing.assert_allclose(LpBeta([nu]).weights(scores, OUTCOME), expected, atol=1e-5)
 
 
 def test_clinical_kernel_by_hand():
@@ -66,7 +70,7 @@ def test_ls_svm_equals_its_linear_system(two_assays):
     system = np.block([[0, np.ones(90)], [np.ones((90, 1)), gram + np.diag(1 / (10 * class_weights))]])
     intercept, *coefficients = np.linalg.solve(system, np.r_[0, TARGETS])
     np.testing.assert_allclose(
-        LsSvmFusion([1, 10]).fit(design, LABELS, 1, 0).scorer.score(values), gram @ coefficients + intercept, atol=1e-6
+        LsSvmFusion([1, 10]).fit(design, OUTCOME, 1, 0).scorer.score(values), gram @ coefficients + intercept, atol=1e-6
     )
 
 
@@ -81,5 +85,5 @@ def test_mkl_finds_the_mixture_with_the_lowest_svm_optimum(two_assays):
 
     best = minimize_scalar(lambda share: solved(share)[0], bounds=(0, 1)).x
     np.testing.assert_allclose(
-        MultipleKernelSvm([1.0]).fit(design, LABELS, 0, 0).scorer.score(values), solved(best)[1], atol=0.02
+        MultipleKernelSvm([1.0]).fit(design, OUTCOME, 0, 0).scorer.score(values), solved(best)[1], atol=0.02
     )

@@ -9,7 +9,8 @@ from omicsworth.core.matrix import ClinicalMatrix, Matrix, side_by_side
 from omicsworth.learners.base import Design
 from omicsworth.learners.forest import ForestLearner, grow_forest, tree_seeds
 from omicsworth.learners.trees import draw_sample
-from omicsworth.outcomes.binary import Split
+from omicsworth.outcomes.binary import Binary
+from omicsworth.outcomes.folds import Split
 
 
 def sample_counts(seed, trees, n_rows):
@@ -95,7 +96,7 @@ def test_a_forest_read_in_blocks_equals_one_grown_on_the_plain_values(n_columns,
     clinical = ClinicalMatrix(rng.random((120, 4)), variable, codes, np.array([True, False]))
     matrix, split = side_by_side([clinical, Matrix.of(values)]), Split(np.arange(20, 120), np.arange(20))
     plain = np.hstack([codes, values])
-    trial = ForestLearner(20).trial(Design(matrix, matrix.columns), split, labels[20:], 3)
+    trial = ForestLearner(20).trial(Design(matrix, matrix.columns), split, Binary.of(labels[20:]), 3)
     forest, oob = grow_forest(plain[20:], labels[20:], 3, 20)
     np.testing.assert_array_equal(trial.scores[0], forest.score(plain[:20]))
     np.testing.assert_array_equal(trial.oob, oob)

@@ -10,7 +10,8 @@ from omicsworth.learners.hinge import HingeProblem
 from omicsworth.learners.kernel_machines import KernelRidgeLearner, SvmLearner
 from omicsworth.learners.lasso import LassoLearner
 from omicsworth.learners.ridge import RidgeLearner
-from omicsworth.outcomes.binary import Split
+from omicsworth.outcomes.binary import Binary
+from omicsworth.outcomes.folds import Split
 
 
 def polynomial(degree, n_columns):
@@ -68,11 +69,11 @@ def test_every_setting_equals_scikit_learn_in_the_inner_loop_and_when_refitted(r
     labels = (6 * values[:, :3].sum(axis=1) + rng.logistic(size=100) > 10).astype(np.int8)
     (learner, references), split = pairs(n_columns)[name], Split(np.arange(80), np.arange(80, 100))
     whole, training = Matrix.of(values), Matrix.of(values[:80])
-    trial = learner.trial(Design(whole, whole.columns), split, labels[:80], 0)
+    trial = learner.trial(Design(whole, whole.columns), split, Binary.of(labels[:80]), 0)
     for setting, reference in enumerate(references):
         expected = reference(values[:80], labels[:80])(values)
         fit, tolerance = (
-            learner.fit(Design(training, training.columns), labels[:80], setting, 0),
+            learner.fit(Design(training, training.columns), Binary.of(labels[:80]), setting, 0),
             0.01 * expected.std() + 2e-3,
         )
         np.testing.assert_allclose(fit.scorer.score(values), expected, atol=tolerance)

@@ -13,12 +13,11 @@ from omicsworth import InputError, load_model
 from omicsworth.cli.main import main
 from omicsworth.core import storage
 from omicsworth.evaluation.normalizing import RepeatNormalization
-from omicsworth.evaluation.stages import run_fold
-from omicsworth.model.final_model import About, assemble
+from omicsworth.model.finishing import FinalFold
 from omicsworth.model.predicting import SavedModel
+from omicsworth.pipeline import run_fold
 
 FORMAT_1 = Path(__file__).with_name("format1")
-ABOUT = About("c", "died", "death", 48, 16, "PATIENT_ID", "SAMPLE_ID", "SITE", "0.1.0", False)
 PERFORMANCE = {"auc": 0.8, "auc_low": 0.7, "auc_high": 0.9}
 
 
@@ -30,13 +29,9 @@ class Frozen:
         fold = loaded.normalization().folds["r01/f1"]
         self.expected, self.test = loaded.run(), fold.test
         alone = RepeatNormalization({"r01/f1": replace(fold, test=fold.test[:0])}, {})
-        fitted = run_fold(loaded.plan, loaded.task, loaded.stored, alone, "r01/f1").fitted
-        features = {name: assay.features for name, assay in loaded.assays.items()}
-        matrices = fold.matrices(loaded.task, loaded.stored, fold.train)
-        self.models = {
-            key: assemble(key, ABOUT, PERFORMANCE, loaded.task, fold, matrices, fitted, features, loaded.plan.kinds)
-            for key in fitted
-        }
+        fitted = run_fold(loaded.plan, loaded.inputs, alone, "r01/f1").fitted
+        final = FinalFold(loaded.inputs, fold, fitted, loaded.plan.save_model)
+        self.models = {str(key): final.model(key, PERFORMANCE) for key in fitted}
         self.tables = {name: table.iloc[fold.test] for name, table in make_tables().items()}
 
 
@@ -51,7 +46,7 @@ def model(frozen):
 
 
 def test_every_kind_of_model_scores_after_loading_as_it_did_in_cross_validation(frozen, tmp_path):
-    for row, key in enumerate(frozen.expected.keys):
+    for row, key in enumerate(map(str, frozen.expected.keys)):
         if key.partition(":")[2] in ("rna", "clinical+calls+rna"):
             storage.save(tmp_path / "saved.model", frozen.models[key], {})
             saved = load_model(tmp_path / "saved.model")

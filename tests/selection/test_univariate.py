@@ -5,6 +5,7 @@ from scipy import stats
 
 from omicsworth.core.matrix import Matrix
 from omicsworth.core.ranks import dense_ranks
+from omicsworth.outcomes.binary import Binary
 from omicsworth.selection.filters import UTestFilter
 from omicsworth.selection.redundancy import prune_correlated
 from omicsworth.selection.sgof import sgof_adjusted, sgof_discoveries
@@ -65,6 +66,6 @@ def test_the_filter_keeps_the_strongest_features_and_one_of_two_copies(rng):
     labels, values = np.arange(200) % 2, rng.normal(size=(200, 60))
     values[:, :20] += labels[:, None] * np.r_[1.9, 1.5, [0.6] * 18]
     values[:, 59] = values[:, 0]
-    subsets = UTestFilter(sizes=[2, 100]).select(Matrix.of(values), np.arange(200), labels, 0)
+    subsets = UTestFilter(sizes=[2, 100]).select(Matrix.of(values), np.arange(200), Binary.of(labels), 0)
     assert subsets.columns(0).tolist() == [0, 1]
     assert 59 not in subsets.columns(1)

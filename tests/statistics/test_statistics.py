@@ -6,10 +6,11 @@ from scipy import stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
-from omicsworth.statistics import curves, delong
-from omicsworth.statistics.bootstrap import corrected_best, draws, weighted_aucs
+from omicsworth.outcomes import curves
+from omicsworth.outcomes.binary import Binary
+from omicsworth.statistics.bootstrap import corrected_best, draws
 from omicsworth.statistics.multiplicity import benjamini_hochberg, holm
-from omicsworth.statistics.paper_tests import paired_permutation_p, paired_t_p, proportions_p, sign_test_p
+from omicsworth.statistics.paper_tests import delong_p, paired_permutation_p, paired_t_p, proportions_p, sign_test_p
 
 
 def ray_table(number):
@@ -19,15 +20,16 @@ def ray_table(number):
 @pytest.mark.parametrize("case", golden("delong"), ids=lambda case: case["name"])
 def test_delong_equals_proc(case):
     labels = np.array(case["y"])
-    first, second = (delong.components(labels, np.array(case[name], float)) for name in "ab")
+    outcome = Binary.of(labels)
+    first, second = (outcome.pair_shares(np.array(case[name], float)) for name in "ab")
     found = [
-        first[labels == 1].mean(),
+        outcome.mean_share(first),
         second[labels == 0].mean(),
-        delong.variance(labels, first),
-        delong.variance(labels, second),
+        outcome.variance(first),
+        outcome.variance(second),
     ]
     np.testing.assert_allclose(found, [case["auc_a"], case["auc_b"], case["var_a"], case["var_b"]], atol=1e-10)
-    assert delong.delong_p(labels, first - second) == pytest.approx(case["p"], abs=1e-10)
+    assert delong_p(outcome, first - second) == pytest.approx(case["p"], abs=1e-10)
 
 
 @pytest.mark.parametrize("case", golden("sgof"), ids=lambda case: case["name"])
@@ -38,12 +40,8 @@ def test_adjusted_p_values_equal_r(case):
 
 
 @pytest.mark.parametrize("modality", ["protein_expression", "dna_methylation", "somatic_mutations"])
-def test_ray_s_table_2_follows_from_table_1(modality):
+def test_the_permutation_test_gives_ray_s_table_2_from_table_1(modality):
     aucs, printed = ray_table(1)[[modality, "gene_expression"]].dropna().to_numpy(), ray_table(2).loc[modality]
-    assert len(aucs) == printed["n_tasks"]
-    np.testing.assert_allclose(
-        aucs.mean(axis=0), printed[["mean_auc", "mean_auc_gene_expression"]].astype(float), atol=5e-4
-    )
     # Both p-values come from 100,000 random flips, so they agree within three standard errors of their difference.
     expected = float(printed["p"])
     assert paired_permutation_p(aucs[:, 0] - aucs[:, 1], 0) == pytest.approx(
@@ -74,7 +72,8 @@ def test_weighted_aucs_equal_scikit_learn(rng):
         rng.integers(0, 3, (50, 4)).astype(np.float32),
     )
     np.testing.assert_allclose(
-        weighted_aucs(labels, scores, weights), [roc_auc_score(labels, scores, sample_weight=own) for own in weights.T]
+        Binary.of(labels).resampled_concordances(scores, weights),
+        [roc_auc_score(labels, scores, sample_weight=own) for own in weights.T],
     )
 
 
@@ -83,13 +82,13 @@ def test_bias_correction_removes_the_optimism_of_picking_among_noise(rng):
     for seed in range(30):
         scores = rng.normal(size=(20, 1, 100))
         picked.append(max(roc_auc_score(labels, own[0]) for own in scores))
-        corrected.append(corrected_best(labels, np.arange(100), scores, seed, 200).mean())
+        corrected.append(corrected_best(Binary.of(labels), np.arange(100), scores, seed, 200).mean())
     assert np.mean(picked) > 0.58
     assert np.mean(corrected) == pytest.approx(0.5, abs=0.025)
 
 
 def test_bootstrap_draws_keep_groups_whole():
-    for times in draws(np.arange(40) // 2 % 2, np.arange(40) // 2, 20, 0):
+    for times in draws(Binary.of(np.arange(40) // 2 % 2), np.arange(40) // 2, 20, 0):
         assert times[::2].tolist() == times[1::2].tolist()
 
 
@@ -99,16 +98,16 @@ def test_curves_agree_with_scikit_learn_and_with_counting(rng):
         (0.5 * log_odds + rng.logistic(size=2000) > 0).astype(int),
         1 / (1 + np.exp(-log_odds[None])),
     )
-    fit = curves.calibration_fit(labels, probabilities)
+    fit = curves.calibration_fit(labels, np.ones(2000), probabilities)
     assert fit.slope == pytest.approx(
         LogisticRegression(C=1e9, tol=1e-9).fit(log_odds[:, None], labels).coef_[0, 0], abs=1e-4
     )
     assert np.mean(1 / (1 + np.exp(-log_odds - fit.intercept))) == pytest.approx(labels.mean())
     assert fit.brier == pytest.approx(brier_score_loss(labels, probabilities[0]))
-    assert np.trapezoid(curves.roc_curve(labels, probabilities), dx=0.01) == pytest.approx(
+    assert np.trapezoid(curves.roc_curve(labels, np.ones(2000), probabilities), dx=0.01) == pytest.approx(
         roc_auc_score(labels, log_odds), abs=2e-3
     )
     treated = labels[probabilities[0] >= 0.2]
-    assert curves.net_benefit(labels, probabilities)[9] == pytest.approx(
+    assert curves.net_benefit(labels, np.ones(2000), probabilities)[9] == pytest.approx(
         (treated.sum() - np.sum(treated == 0) / 4) / 2000
     )

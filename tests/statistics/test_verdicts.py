@@ -1,8 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from omicsworth.cli.main import main
+from omicsworth.outcomes.binary import Binary
 from omicsworth.simulation.rates import rates
 from omicsworth.statistics.intervals import Estimate, auc_interval, difference_interval, evidence_of
 from omicsworth.statistics.verdicts import judge
@@ -12,7 +14,7 @@ LABELS, EVERYONE = np.arange(100) % 2, np.arange(100)
 
 def evidence(scores, repeats=1, labels=LABELS, groups=EVERYONE):
     folds = np.arange(len(labels)) // (len(labels) // 5)
-    return evidence_of(labels, groups, np.tile(scores, (repeats, 1)), np.tile(folds, (repeats, 1)))
+    return evidence_of(Binary.of(labels), groups, np.tile(scores, (repeats, 1)), np.tile(folds, (repeats, 1)))
 
 
 def test_no_interval_has_zero_width():
@@ -96,3 +98,30 @@ def test_a_rate_fails_when_its_whole_interval_is_above_five_percent(errors, resu
         }
     )
     assert rates(outcomes)["result"].tolist() == [result]
+
+
+def test_the_interval_is_the_documented_formula_worked_out_pair_by_pair(rng):
+    labels = (np.arange(60) % 3 == 0).astype(int)
+    folds = np.array([np.arange(60) // 15, np.arange(60) // 3 % 4])
+    model, baseline = (rng.normal(size=(2, 60)).round(1) + signal * labels for signal in (1.2, 0.4))
+
+    def wins(scores, cases, controls):
+        return (np.sign(scores[cases][:, None] - scores[controls]) + 1) / 2
+
+    fold_gains, delong_variances = [], []
+    for repeat in range(2):
+        of_cases, of_controls = [], []
+        for fold in range(4):
+            pairs = [(folds[repeat] == fold) & (labels == label) for label in (1, 0)]
+            gain = wins(model[repeat], *pairs) - wins(baseline[repeat], *pairs)
+            fold_gains.append(gain.mean())
+            of_cases += list(gain.mean(axis=1))
+            of_controls += list(gain.mean(axis=0))
+        delong_variances.append(np.var(of_cases, ddof=1) / 20 + np.var(of_controls, ddof=1) / 40)
+    variance = (1.25 * np.mean(delong_variances) + 0.75 * np.var(fold_gains, ddof=1) / 4) * (0.8 + 0.2 / 2) + 2 / 20**2
+    law = stats.t(19, np.mean(fold_gains), np.sqrt(variance))
+
+    found = difference_interval(
+        *(evidence_of(Binary.of(labels), np.arange(60), scores, folds) for scores in (model, baseline))
+    )
+    assert found == pytest.approx((law.mean(), *law.interval(0.95), 2 * law.cdf(0)))

@@ -12,6 +12,7 @@ from omicsworth.errors import InputError, Problems, listing
 from omicsworth.normalization.encoding import number_type
 from omicsworth.normalization.omics import Recipe
 from omicsworth.normalization.survey import survey
+from omicsworth.pipeline import try_learners
 from omicsworth.readers import download as downloading
 from omicsworth.readers.assay import Assay
 from omicsworth.readers.clinical import ClinicalTable
@@ -22,7 +23,8 @@ from omicsworth.workflow import costs
 from omicsworth.workflow.demo import write_demo
 from omicsworth.workflow.jobs.define_task import shape_of
 from omicsworth.workflow.jobs.ingest import read_source
-from omicsworth.workflow.plan import Plan, TaskPlan
+from omicsworth.workflow.plan import Plan
+from omicsworth.workflow.task_plan import TaskPlan
 
 SCALES = {
     "calls": "calls",
@@ -56,7 +58,7 @@ def _assay_lines(plan: TaskPlan, task: TaskData, assays: Mapping[str, Assay]) ->
             f"{name}: {len(assay.features):,} features; {measured:,} labelled patients have it, and it alone "
             f"costs {lost:,}"
         )
-        found, recipe = survey(assay.values, task.rows[name]), Recipe(**dict(plan.settings("normalize").recipes[name]))
+        found, recipe = survey(assay.values, task.rows[name]), Recipe(**dict(plan.normalize.recipes[name]))
         try:
             steps = recipe.steps(found.scale)
         except InputError as problem:
@@ -76,16 +78,16 @@ def _assay_lines(plan: TaskPlan, task: TaskData, assays: Mapping[str, Assay]) ->
 
 
 def _describe(plan: TaskPlan, task: TaskData, assays: Mapping[str, Assay]) -> str:
-    cases, controls = int(task.labels.sum()), int(np.sum(task.labels == 0))
-    flow = [f"{len(task.labels) + sum(map(len, task.left_out.values())):>6,} in the clinical table"]
+    counts = ", ".join(f"{count:,} {name}" for name, count in task.outcome.counts().items())
+    flow = [f"{len(task.outcome) + sum(map(len, task.left_out.values())):>6,} in the clinical table"]
     flow += [f"{-len(patients):>6,} {reason}" for reason, patients in task.left_out.items()]
-    flow.append(f"{len(task.labels):>6,} analysed: {cases:,} positive, {controls:,} negative")
+    flow.append(f"{len(task.outcome):>6,} analysed: {counts}")
     parts = {
         "Patients": flow,
         "Predictors": list(_predictor_lines(task)),
         "Assays": list(_assay_lines(plan, task, assays)),
         "Precision": [
-            f"An AUC near 0.75 will have a 95% interval of about ±{expected_half_width(task.labels, task.groups):.2f}."
+            f"An AUC near 0.75 will have a 95% interval of about ±{expected_half_width(task.outcome, task.groups):.2f}."
         ],
         "Warnings": list(task.warnings),
     }
@@ -117,7 +119,7 @@ def _check_cohort(plan: Plan, cohort: str, shapes: costs.Shapes, problems: Probl
         assays = {name: own for name in task.assays if isinstance(own := tables.get(name), Assay)}
         own_indexes = {name: indexes[name] for name in assays}
         with problems.collect():
-            data = define_task(task.settings("define_task"), clinical, own_indexes)
+            data = define_task(task.define_task, clinical, own_indexes)
             if len(assays) == len(task.assays):
                 shapes.measured[cohort, task.name] = shape_of(data, own_indexes)
                 yield _describe(task, data, assays)
@@ -159,6 +161,8 @@ def check(study: Path, download: bool) -> None:
                 downloading.download(wanted)
     with problems.collect():
         plan.all_settings()
+    with problems.collect():
+        try_learners(next(iter(plan.tasks.values())))
     shapes = costs.Shapes(plan)
     descriptions = [
         text for cohort in sorted(plan.study.cohorts) for text in _check_cohort(plan, cohort, shapes, problems)

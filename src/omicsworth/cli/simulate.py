@@ -26,7 +26,7 @@ def simulate(output: Path, protocol: str, cohorts: int, repeats: int, truth_coho
                 cohort = simulation.cohort(scenario, number, repeats)
                 for used in sorted({1, repeats}):
                     own = outcomes(
-                        cohort, truths[number % len(SETTINGS)], used, simulation.models.comparisons, simulation.margin
+                        cohort, truths[number % len(SETTINGS)], used, simulation.comparisons, simulation.margin
                     )
                     rows += [
                         {"scenario": scenario, "repeats": used, "cohort": number, **outcome._asdict()}

@@ -13,8 +13,10 @@ from typing import NamedTuple
 
 from omicsworth.core import storage
 from omicsworth.errors import InputError
-from omicsworth.workflow.layout import FOLD_STAGES, repeat_of
-from omicsworth.workflow.plan import Plan, TaskPlan
+from omicsworth.study.fold_names import repeat_of
+from omicsworth.workflow.layout import FOLD_STAGES
+from omicsworth.workflow.plan import Plan
+from omicsworth.workflow.task_plan import TaskPlan
 
 STATES = ("done", "running", "waiting", "outdated", "failed", "damaged")
 MOST_DETAILS = 20
@@ -71,7 +73,7 @@ def _from_log(file: str, log: Path) -> Finding:
 class _Inspector:
     def __init__(self, plan: Plan) -> None:
         self._layout = plan.layout
-        self._current = {f"{own.scope}/{own.stage}": own.digest for own in plan.all_settings()}
+        self._current = {frozen.step: frozen.digest for frozen in plan.all_settings()}
         self.file = cache(self._file)
 
     def _file(self, file: str, log: str) -> Finding:

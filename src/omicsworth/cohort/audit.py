@@ -7,7 +7,7 @@ from scipy.special import chdtrc
 
 from omicsworth.cohort.task_data import Predictor
 from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, Labels
-from omicsworth.outcomes.binary import auc
+from omicsworth.outcomes.binary import Binary
 
 PROXY_AUC = 0.9
 LEVEL = 0.01
@@ -33,11 +33,11 @@ def _separation(values: FloatVector, labels: Labels, nominal: bool) -> float:
         return 0.5
     _, level, sizes = np.unique(values, return_inverse=True, return_counts=True)
     by_rate = (
-        auc(labels, (np.bincount(level, labels)[level] - labels + labels.mean()) / sizes[level])
+        Binary.of(labels).concordance((np.bincount(level, labels)[level] - labels + labels.mean()) / sizes[level])
         if len(sizes) < 60
         else 0.5
     )
-    by_order = auc(labels, values) if len(sizes) == 2 or not nominal else 0.5
+    by_order = Binary.of(labels).concordance(values) if len(sizes) == 2 or not nominal else 0.5
     return max(by_rate, by_order, 1 - by_order)
 
 

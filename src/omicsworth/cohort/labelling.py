@@ -3,12 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from omicsworth.core.arrays import FloatVector, Labels, Mask
 from omicsworth.errors import InputError, listing
+from omicsworth.outcomes.binary import Binary
+from omicsworth.outcomes.censoring import FollowUp
+from omicsworth.outcomes.outcome import Outcome
 from omicsworth.readers.cells import canonical, parse_numbers
 from omicsworth.readers.clinical import ClinicalTable, Column
 from omicsworth.study.cohorts import Task
@@ -83,7 +87,24 @@ def numbers_of(column: Column, rows: Mask, way_out: str) -> FloatVector:
     return values
 
 
-def label_patients(table: ClinicalTable, task: Task, name: str, flow: Flow) -> Labels:
+class Labelled(NamedTuple):
+    """Every patient of the clinical table. The entries of those that were left out mean nothing."""
+
+    labels: Labels
+    known_at: FloatVector | None = None
+    """With a horizon: the time of the event or of the last follow-up, and at most the horizon."""
+    censored: Mask | None = None
+    """With a horizon: who was left out for being censored before it."""
+
+    def outcome(self, analysed: Mask, eligible: Mask) -> Outcome:
+        """`eligible` marks those who have the data to be analysed, whether or not their outcome is known."""
+        if self.known_at is None or self.censored is None:
+            return Binary.of(self.labels[analysed])
+        follow_up = FollowUp(known_at=self.known_at[analysed], lost_at=self.known_at[self.censored & eligible])
+        return Binary.of(self.labels[analysed], follow_up)
+
+
+def label_patients(table: ClinicalTable, task: Task, name: str, flow: Flow) -> Labelled:
     """Class 1 or 0 for the patients that remain in `flow`."""
     column = table.column(task.column)
     flow.drop(matches(column, task.exclude), f"{column.name} is excluded")
@@ -97,9 +118,11 @@ def label_patients(table: ClinicalTable, task: Task, name: str, flow: Flow) -> L
             "Add it to one of them, or to `exclude` to leave these patients out."
         )
     if task.time is None or task.horizon is None:
-        return positive.astype(np.int8)
+        return Labelled(positive.astype(np.int8))
     times = numbers_of(table.column(task.time), flow.remaining, "A time must be a number or empty.")
     flow.drop(np.isnan(times), f"{task.time} is missing")
     flow.drop(times < 0, f"{task.time} is negative")
-    flow.drop(negative & (times < task.horizon), "censored before the horizon")
-    return (positive & (times <= task.horizon)).astype(np.int8)
+    censored = flow.remaining & negative & (times < task.horizon)
+    flow.drop(censored, "censored before the horizon")
+    labels = (positive & (times <= task.horizon)).astype(np.int8)
+    return Labelled(labels=labels, known_at=np.minimum(times, task.horizon), censored=censored)

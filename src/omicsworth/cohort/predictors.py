@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from omicsworth.cohort.labelling import describe, numbers_of
-from omicsworth.cohort.task_data import MOST_CODES, Predictor
+from omicsworth.cohort.task_data import Predictor
 from omicsworth.core.arrays import FloatVector, Mask
 from omicsworth.errors import InputError, listing
 from omicsworth.readers.cells import canonical, parse_numbers
 from omicsworth.readers.clinical import Column
+from omicsworth.study.fields import MOST_CODES
 
 MOST_CATEGORIES = 60
 _FOR_TEXT = "Replace these by numbers or leave them empty. If the column holds categories, give it the type `nominal`."

@@ -7,12 +7,13 @@ import numpy as np
 
 from omicsworth.cohort.audit import LEVEL, association_p, audit
 from omicsworth.cohort.fold_table import read_folds
-from omicsworth.cohort.labelling import Flow, label_patients, matches
+from omicsworth.cohort.labelling import Flow, Labelled, label_patients, matches
 from omicsworth.cohort.predictors import define_predictor, encode
 from omicsworth.cohort.task_data import Predictor, TaskData
-from omicsworth.core.arrays import FloatMatrix, IndexArray, Labels, Mask
+from omicsworth.core.arrays import FloatMatrix, IndexArray, Mask
 from omicsworth.errors import InputError, Problems, listing
-from omicsworth.outcomes.binary import most_folds, splits_of
+from omicsworth.outcomes.folds import splits_of
+from omicsworth.outcomes.outcome import Outcome
 from omicsworth.readers.assay import AssayIndex
 from omicsworth.readers.clinical import ClinicalTable
 from omicsworth.readers.header import plain_name
@@ -31,22 +32,23 @@ def _refuse_outcome_features(settings: TaskSettings, name: str, assay: AssayInde
         )
 
 
-def _refuse_small_classes(settings: TaskSettings, labels: Labels, groups: IndexArray) -> None:
+def _refuse_small_classes(settings: TaskSettings, outcome: Outcome, groups: IndexArray) -> None:
     """Each outer fold needs both classes, and each training fold two of each for its inner folds."""
-    counts, available = np.bincount(labels, minlength=2), most_folds(labels, groups)
+    available = outcome.most_folds(groups)
+    counts = " and ".join(f"{count} {name}" for name, count in outcome.counts().items())
     if available >= (2 if settings.external else max(settings.folds, 3 + (settings.folds == 2))):
         return
     units = f', in only {available} groups of "{settings.task.group}" for one class' if settings.task.group else ""
     way_out = f"`cv: {{folds: {available}}}` would work, or" if available >= 3 else "No number of folds would work:"
     raise InputError(
-        f'Task "{settings.name}" of cohort "{settings.cohort}" has {counts[1]} positive and {counts[0]} negative '
+        f'Task "{settings.name}" of cohort "{settings.cohort}" has {counts} '
         f"patients{units}, too few for {settings.folds} folds. {way_out} remove the task. "
         "With --keep-going the other tasks run meanwhile."
     )
 
 
 def _imported_folds(
-    settings: TaskSettings, patients: tuple[str, ...], labels: Labels, groups: IndexArray
+    settings: TaskSettings, patients: tuple[str, ...], outcome: Outcome, groups: IndexArray
 ) -> IndexArray | None:
     if settings.task.folds is None or settings.external:
         return None
@@ -54,7 +56,8 @@ def _imported_folds(
     for repeat, own in enumerate(folds, 1):
         splits, place = splits_of(own), f"{settings.task.folds}, repeat {repeat}"
         if len(splits) < settings.folds or any(
-            np.ptp(labels[held]) == 0 or most_folds(labels[train], groups[train]) < 2 for train, held in splits
+            outcome.take(held).most_folds(groups[held]) < 1 or outcome.take(train).most_folds(groups[train]) < 2
+            for train, held in splits
         ):
             raise InputError(
                 f"{place}: each of the {settings.folds} folds needs both classes, and the other folds two "
@@ -89,10 +92,10 @@ def define_task(settings: TaskSettings, table: ClinicalTable, assays: Mapping[st
     for name, matcher in settings.filters:
         with problems.collect():
             flow.drop(~matches(table.column(name), matcher), f"{name} does not match `where`")
-    labels: Labels = np.zeros(len(everyone), np.int8)
+    found = Labelled(np.zeros(len(everyone), np.int8))
     batches, families = [""] * len(everyone), [""] * len(everyone)
     with problems.collect():
-        labels = label_patients(table, task, settings.name, flow)
+        found = label_patients(table, task, settings.name, flow)
     with problems.collect():
         batches = table.column(settings.batch).values() if settings.batch else batches
     with problems.collect():
@@ -105,31 +108,39 @@ def define_task(settings: TaskSettings, table: ClinicalTable, assays: Mapping[st
         with problems.collect():
             _refuse_outcome_features(settings, name, assay)
         flow.drop(~measured[name], f"no {name} data")
-        if (p_value := association_p(measured[name][labelled], labels[labelled]) if labelled.any() else 1) < LEVEL:
+        if (
+            p_value := association_p(measured[name][labelled], found.labels[labelled]) if labelled.any() else 1
+        ) < LEVEL:
             warnings.append(
                 f"Who has {name} data is tied to the outcome (p = {p_value:.1g}), so the analysed patients are "
                 "not typical."
             )
     predictors, clinical = _encode_predictors(settings, table, flow.remaining, problems)
     problems.raise_any()
+    eligible = np.logical_and.reduce([np.ones(len(everyone), bool), *measured.values()])
     if settings.drop_incomplete:
-        flow.drop(np.isnan(clinical).sum(axis=1) > 0, "a predictor is missing")
+        incomplete = np.isnan(clinical).sum(axis=1) > 0
+        flow.drop(incomplete, "a predictor is missing")
+        eligible &= ~incomplete
     kept = np.flatnonzero(flow.remaining)
-    patients, labels, clinical = tuple(everyone[kept].tolist()), labels[kept], clinical[kept]
+    patients = tuple(everyone[kept].tolist())
+    outcome = found.outcome(flow.remaining, eligible)
+    clinical = clinical[kept]
     # A patient without a group is a group of one.
     groups = np.unique(
         [f"group {families[row]}" if families[row] else f"patient {row:06}" for row in kept], return_inverse=True
     )[1]
-    _refuse_small_classes(settings, labels, groups)
+    _refuse_small_classes(settings, outcome, groups)
     rows: dict[str, IndexArray] = {
         name: np.flatnonzero(np.isin(np.array(assay.patients), patients)) for name, assay in assays.items()
     }
     kept_batches = tuple(batches[row] for row in kept)
     if settings.shuffle_seed is None:
         shares = {name: assay.missing_shares[rows[name]] for name, assay in assays.items()}
-        warnings += audit(labels, predictors, clinical, kept_batches, shares)
+        warnings += audit(outcome.labels, predictors, clinical, kept_batches, shares)
     else:
-        labels, warnings = np.random.default_rng(settings.shuffle_seed).permutation(labels), []
+        outcome = outcome.shuffled(settings.shuffle_seed)
+        warnings = []
     overlap = {
         name: (
             int(np.sum(own & labelled)),
@@ -138,8 +149,8 @@ def define_task(settings: TaskSettings, table: ClinicalTable, assays: Mapping[st
         for name, own in measured.items()
     }
     return TaskData(
-        patients, labels, groups, kept_batches, tuple(predictors), clinical, rows,
-        _imported_folds(settings, patients, labels, groups), flow.left_out, overlap,
+        patients, outcome, groups, kept_batches, tuple(predictors), clinical, rows,
+        _imported_folds(settings, patients, outcome, groups), flow.left_out, overlap,
         {name: len(assay.features) for name, assay in assays.items()},
         {name: assay.notes for name, assay in assays.items()}, tuple(warnings),
     )  # fmt: skip

@@ -1,10 +1,8 @@
 """A task as it is stored. Fold jobs import this, so it is apart from the readers and their libraries."""
 
-from omicsworth.core.arrays import FloatMatrix, IndexArray, Labels
+from omicsworth.core.arrays import FloatMatrix, IndexArray
 from omicsworth.core.records import Record
-
-MOST_CODES = 15
-"""A clinical variable with more distinct values than this is a measurement, and not a set of codes."""
+from omicsworth.outcomes.outcome import Outcome
 
 
 class Predictor(Record):
@@ -20,7 +18,7 @@ class Predictor(Record):
 
 class TaskData(Record):
     patients: tuple[str, ...]
-    labels: Labels
+    outcome: Outcome
     groups: IndexArray
     batches: tuple[str, ...]
     predictors: tuple[Predictor, ...]

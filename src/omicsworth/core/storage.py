@@ -2,9 +2,10 @@
 
 import json
 import zlib
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import h5py
 import numpy as np
@@ -14,7 +15,7 @@ from omicsworth.core.atomic import written_whole
 from omicsworth.core.records import Record, record_type
 from omicsworth.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 INPUT_HASH = "sha256 "
 """Starts the lineage entries that are input files."""
 Kind = TypeVar("Kind", bound=Record)
@@ -26,31 +27,57 @@ class DamagedFileError(InputError):
     pass
 
 
-def _outline(value: Any, arrays: list[Array]) -> Any:
+class _Contents(NamedTuple):
+    outline: Any
+    arrays: list[Array]
+    version: int
+
+
+def _field_names(value: Any) -> Sequence[str] | None:
+    """Of a record or a named tuple."""
     if isinstance(value, Record):
-        own = {field.name: _outline(getattr(value, field.name), arrays) for field in fields(value)}  # type: ignore[arg-type]
-        return {"record": type(value).__name__, "fields": own}
+        return [field.name for field in fields(value)]  # type: ignore[arg-type]
+    return getattr(value, "_fields", None)
+
+
+def _outline(value: Any, arrays: list[Array]) -> Any:
+    """`value` as JSON can hold it. Its arrays are appended to `arrays`, and stand in the outline as their position."""
+    if (names := _field_names(value)) is not None:
+        outlines = {name: _outline(getattr(value, name), arrays) for name in names}
+        return {"record": type(value).__name__, "fields": outlines}
     if isinstance(value, np.ndarray):
         transposed = value.ndim == 2 and not value.flags.c_contiguous
         arrays.append(np.ascontiguousarray(value.T if transposed else value))
         return {"array": len(arrays) - 1, "transposed": transposed}
     if isinstance(value, dict):
-        return {"mapping": {key: _outline(item, arrays) for key, item in value.items()}}
+        if all(type(key) is str for key in value):
+            return {"mapping": {key: _outline(item, arrays) for key, item in value.items()}}
+        return {"pairs": _outline(list(value.items()), arrays)}
     if isinstance(value, tuple | list):
+        # Feature names come by the million, so text is spared the call.
         return [item if type(item) is str else _outline(item, arrays) for item in value]
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _restore(outline: Any, arrays: list[Array]) -> Any:
+def _restore(outline: Any, contents: _Contents) -> Any:
     if isinstance(outline, list):
-        return tuple([item if type(item) is str else _restore(item, arrays) for item in outline])
+        return tuple([item if type(item) is str else _restore(item, contents) for item in outline])
     if not isinstance(outline, dict):
         return outline
     if "array" in outline:
-        return arrays[outline["array"]].T if outline["transposed"] else arrays[outline["array"]]
+        array = contents.arrays[outline["array"]]
+        return array.T if outline["transposed"] else array
     if "mapping" in outline:
-        return {key: _restore(item, arrays) for key, item in outline["mapping"].items()}
-    return record_type(outline["record"])(**{key: _restore(item, arrays) for key, item in outline["fields"].items()})
+        return {key: _restore(item, contents) for key, item in outline["mapping"].items()}
+    if "pairs" in outline:
+        return dict(_restore(outline["pairs"], contents))
+    kind = record_type(outline["record"])
+    if kind is None:
+        raise InputError(f'it holds a "{outline["record"]}", from a method that this omicsworth does not have.')
+    values = {name: _restore(item, contents) for name, item in outline["fields"].items()}
+    if contents.version < FORMAT_VERSION:
+        values = kind.upgraded(values, contents.version)
+    return kind(**values)
 
 
 def _checksum(arrays: list[Array]) -> int:
@@ -73,16 +100,18 @@ def save(path: Path, record: Record, lineage: Lineage) -> None:
             group[str(index)] = array
 
 
-def _read(path: Path) -> tuple[Any, list[Array]]:
+def _read(path: Path) -> _Contents:
     try:
         with h5py.File(path, "r", locking=False) as file:
-            if (version := file.attrs["format_version"]) > FORMAT_VERSION:
+            version = int(file.attrs["format_version"])
+            if version > FORMAT_VERSION:
                 raise InputError(f"{path} has format {version}, from a newer omicsworth. Upgrade to read it.")
+            outline = file["outline"][()]
             group = file["arrays"]
-            outline, arrays = file["outline"][()], [group[str(index)][()] for index in range(len(group))]
+            arrays = [group[str(index)][()] for index in range(len(group))]
             if _checksum([outline, *arrays]) != file.attrs["checksum"]:
                 raise ValueError("its checksum is wrong")
-        return json.loads(outline.tobytes()), arrays
+        return _Contents(json.loads(outline.tobytes()), arrays, version)
     except FileNotFoundError:
         raise InputError(f"{path} does not exist.") from None
     except (OSError, KeyError, ValueError, TypeError, RuntimeError):
@@ -91,12 +120,18 @@ def _read(path: Path) -> tuple[Any, list[Array]]:
 
 def read_lineage(path: Path) -> Lineage:
     """Also verifies the whole file."""
-    return _read(path)[0]["lineage"]
+    return _read(path).outline["lineage"]
 
 
 def load(path: Path, kind: type[Kind]) -> tuple[Kind, Lineage]:
     """Only omicsworth's own records can be built, so a file never decides what code runs."""
-    stored, arrays = _read(path)
-    if (found := stored["content"]["record"]) != kind.__name__:
-        raise InputError(f"{path} holds a {found}, not a {kind.__name__}.")
-    return _restore(stored["content"], arrays), stored["lineage"]
+    contents = _read(path)
+    record = contents.outline["content"]
+    if record["record"] != kind.__name__:
+        raise InputError(f"{path} holds a {record['record']}, not a {kind.__name__}.")
+    if contents.version < kind.oldest_format:
+        raise InputError(f"{path} is a working file of an earlier omicsworth. Run the whole study to redo it.")
+    try:
+        return _restore(record, contents), contents.outline["lineage"]
+    except InputError as problem:
+        raise InputError(f"{path}: {problem}") from None

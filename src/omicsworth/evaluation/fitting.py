@@ -2,64 +2,76 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
-from itertools import chain
+from dataclasses import dataclass
 
-from omicsworth.core.arrays import IndexArray
+from omicsworth.core.arrays import FloatVector, IndexArray
 from omicsworth.core.records import Scorer
 from omicsworth.core.seeds import derive_seed
 from omicsworth.core.threads import map_threads
-from omicsworth.evaluation.fold import FoldScores, Model, Patients, Prediction, Training, Variant
+from omicsworth.evaluation.fold import FoldScores, Model, Patients, Training, Variant
 from omicsworth.evaluation.nested import Search, Tuned, fit_outer, tune
 from omicsworth.evaluation.selecting import FoldSelections, concatenated
 from omicsworth.learners.base import Design, without_zero_weights
 from omicsworth.selection.subsets import Subsets
-from omicsworth.study.model_plan import BaseStep
+from omicsworth.study.steps import BaseStep
 
 
-def _search(step: BaseStep, subsets: Subsets, training: Training) -> Search:
-    learner = step.learner.build()
-    sizes = step.sizes or learner.subset_sizes
-    indices = sorted({subsets.nearest(size) for size in sizes}) if sizes else range(len(subsets.sizes))
-    return Search(learner, indices, derive_seed(training.seed, step.key))
+@dataclass(frozen=True)
+class _Base:
+    """One base model, with the subsets that its selector found on the whole training fold."""
+
+    step: BaseStep
+    subsets: Subsets
+    training: Training
+    patients: Patients
+
+    def search(self) -> Search:
+        learner = self.step.learner.build()
+        sizes = self.step.sizes or learner.subset_sizes
+        indices = sorted({self.subsets.nearest(size) for size in sizes}) if sizes else range(len(self.subsets.sizes))
+        return Search(learner, self.step.votes, indices, derive_seed(self.training.seed, str(self.step.key)))
+
+    def scores(self, search: Search, tuned: Tuned) -> FoldScores:
+        model = self._model(tuned.fit.scorer, tuned.columns)
+        prediction = tuned.prediction(model, self.training, self.patients, inputs={})
+        sizes = self.step.curve if self.patients.count else ()
+        curve = map_threads(lambda size: self._scores_of_top(size, search, tuned.setting), sizes)
+        variants = {Variant("top_m", self.step.key, size): scores for size, scores in zip(sizes, curve, strict=True)}
+        return FoldScores({self.step.key: prediction}, variants)
+
+    def _scores_of_top(self, size: int, search: Search, setting: int) -> FloatVector:
+        columns = self.subsets.columns(self.subsets.nearest(size))
+        design = Design(self.training.matrix(self.step.modalities), columns)
+        scorer = fit_outer(search, design, self.training.outcome, setting).scorer
+        return self._model(scorer, columns).score(self.patients, {})
+
+    def _model(self, scorer: Scorer, columns: IndexArray) -> Model:
+        scorer, columns = without_zero_weights(scorer, columns)
+        pieces = self.training.matrix(self.step.modalities).split_columns(columns)
+        by_modality = {name: piece for name, piece in zip(self.step.modalities, pieces, strict=True) if len(piece)}
+        return Model(columns=by_modality, by_variable=self.step.learner.method.by_variable, inputs={}, scorer=scorer)
 
 
-def _model(step: BaseStep, search: Search, scorer: Scorer, columns: IndexArray, training: Training) -> Model:
-    scorer, columns = without_zero_weights(scorer, columns)
-    per_modality = zip(step.modalities, training.matrix(step.modalities).split_columns(columns), strict=True)
-    return Model({name: own for name, own in per_modality if len(own)}, search.learner.by_variable, {}, scorer)
-
-
-def _fit_group(
-    training: Training, patients: Patients, selections: FoldSelections, group: Sequence[BaseStep]
-) -> list[tuple[Prediction, list[Variant]]]:
-    """Steps with the same modalities and selections."""
-    matrix, keys = training.matrix(group[0].modalities), group[0].selections
-    subsets = [concatenated(parts) for parts in zip(*(selections.of(key, training) for key in keys), strict=True)]
-    searches = [_search(step, subsets[-1], training) for step in group]
-
-    def score(step: BaseStep, search: Search, tuned: Tuned) -> tuple[Prediction, list[Variant]]:
-        def top(size: int) -> Variant:
-            columns = subsets[-1].columns(subsets[-1].nearest(size))
-            scorer = fit_outer(search, Design(matrix, columns), training.labels, tuned.setting).scorer
-            scores = _model(step, search, scorer, columns, training).score(patients, {})
-            return Variant("top_m", step.key, "", size, scores)
-
-        model = _model(step, search, tuned.fit.scorer, tuned.columns, training)
-        return tuned.prediction(model, training, patients, {}), map_threads(top, step.curve if patients.count else ())
-
-    tuned = tune(searches, [matrix] * len(subsets), subsets, training)
-    return map_threads(lambda own: score(*own), zip(group, searches, tuned, strict=True))
+def _fit_together(
+    training: Training, patients: Patients, selections: FoldSelections, steps: Sequence[BaseStep]
+) -> list[FoldScores]:
+    """Steps with the same selections, which share their Gram matrices."""
+    by_part = [selections.of(part, training) for part in steps[0].parts]
+    subsets = [concatenated(of_row_set) for of_row_set in zip(*by_part, strict=True)]
+    models = [_Base(step, subsets[-1], training, patients) for step in steps]
+    searches = [model.search() for model in models]
+    tuned = tune(searches, [training.matrix(steps[0].modalities)] * len(subsets), subsets, training)
+    return map_threads(lambda index: models[index].scores(searches[index], tuned[index]), range(len(models)))
 
 
 def fit_base_models(
     training: Training, patients: Patients, selections: FoldSelections, steps: Sequence[BaseStep]
 ) -> FoldScores:
-    predictions, variants, sharing = {}, [], defaultdict(list)
+    sharing = defaultdict(list)
     for step in steps:
-        sharing[step.modalities, step.selections].append(step)
-    fitted = map_threads(partial(_fit_group, training, patients, selections), sharing.values())
-    for step, (prediction, curve) in zip(chain(*sharing.values()), chain(*fitted), strict=True):
-        predictions[step.key] = prediction
-        variants += curve
-    return FoldScores(predictions, tuple(variants))
+        sharing[step.parts].append(step)
+    groups = map_threads(lambda group: _fit_together(training, patients, selections, group), sharing.values())
+    fitted = [scores for group in groups for scores in group]
+    predictions = {key: prediction for scores in fitted for key, prediction in scores.predictions.items()}
+    variants = {variant: test for scores in fitted for variant, test in scores.variants.items()}
+    return FoldScores({step.key: predictions[step.key] for step in steps}, variants)

@@ -3,18 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from omicsworth.cohort.task_data import TaskData
-from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray, Labels, joined_columns
+from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray, joined_columns
 from omicsworth.core.matrix import Matrix, RowsView, side_by_side
-from omicsworth.core.records import Record, Scorer
+from omicsworth.core.records import Record, Scorer, storable
 from omicsworth.core.seeds import derive_seed
-from omicsworth.evaluation.normalizing import RepeatNormalization
-from omicsworth.outcomes.binary import Split, assign_folds, most_folds, splits_of
+from omicsworth.learners import base  # noqa: F401 (defines the scorers that all methods share, for the loader)
 from omicsworth.outcomes.calibration import Calibration, Rescaling
-from omicsworth.study.settings import FoldSettings
+from omicsworth.outcomes.folds import Split, assign_folds, splits_of
+from omicsworth.outcomes.outcome import Outcome
+from omicsworth.study import methods  # noqa: F401 (tells the loader where the other scorers are)
+from omicsworth.study.keys import Modalities, ModelKey
 
 
 @dataclass(frozen=True)
@@ -22,23 +24,28 @@ class Training:
     """One training fold. It holds nothing of the test patients."""
 
     matrices: Mapping[str, Matrix]
-    labels: Labels
+    outcome: Outcome
     groups: IndexArray
     inner_folds: int
     seed: int
-    _joined: dict[tuple[str, ...], Matrix] = field(default_factory=dict)
+    _joined: dict[Modalities, Matrix] = field(default_factory=dict)
 
     @cached_property
     def splits(self) -> list[Split]:
-        count = min(self.inner_folds, most_folds(self.labels, self.groups))
-        return splits_of(assign_folds(self.labels, self.groups, count, derive_seed(self.seed, "inner")))
+        n_folds = min(self.inner_folds, self.outcome.most_folds(self.groups))
+        return splits_of(assign_folds(self.outcome.strata, self.groups, n_folds, derive_seed(self.seed, "inner")))
 
-    @property
+    @cached_property
     def row_sets(self) -> list[IndexArray]:
         """Each inner fold's training rows, then all rows. Selections and out-of-bag scores come in this order."""
-        return [*(split.train for split in self.splits), np.arange(len(self.labels))]
+        return [*(split.train for split in self.splits), np.arange(len(self.outcome))]
 
-    def matrix(self, modalities: tuple[str, ...]) -> Matrix:
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        """The outcome of each of `row_sets`."""
+        return [*(self.outcome.for_training(split.train) for split in self.splits), self.outcome]
+
+    def matrix(self, modalities: Modalities) -> Matrix:
         if modalities not in self._joined:
             self._joined.setdefault(modalities, side_by_side([self.matrices[name] for name in modalities]))
         return self._joined[modalities]
@@ -46,7 +53,7 @@ class Training:
 
 @dataclass(frozen=True)
 class Patients:
-    """Patients to score: their normalized values, and never their labels."""
+    """Patients to score: their normalized values, and never their outcome."""
 
     matrices: Mapping[str, Matrix]
     count: int
@@ -57,16 +64,17 @@ class Model(Record):
 
     columns: dict[str, IndexArray]
     by_variable: bool
-    inputs: dict[str, Rescaling]
+    inputs: dict[ModelKey, Rescaling]
     scorer: Scorer
 
-    def score(self, patients: Patients, scores: Mapping[str, FloatVector]) -> FloatVector:
+    def score(self, patients: Patients, scores: Mapping[ModelKey, FloatVector]) -> FloatVector:
         """The one way in which any patient is scored, in cross-validation and afterwards."""
         parts = []
         for name, columns in self.columns.items():
             matrix = patients.matrices[name]
             parts.append(matrix.take_variables(columns) if self.by_variable else matrix.take(columns))
-        parts += [rescaling.apply(scores[key]).astype(np.float32)[:, None] for key, rescaling in self.inputs.items()]
+        for key, rescaling in self.inputs.items():
+            parts.append(rescaling.apply(scores[key]).astype(np.float32)[:, None])
         return self.scorer.score(joined_columns(parts or [np.empty((patients.count, 0), np.float32)]))
 
     def for_storage(self) -> "Model":
@@ -77,7 +85,7 @@ class Model(Record):
         """A stored model with the values of its training rows."""
 
         def values(rows: IndexArray) -> FloatMatrix:
-            return np.hstack([RowsView(training[name], rows, own)[:, :] for name, own in self.columns.items()])
+            return np.hstack([RowsView(training[name], rows, columns)[:, :] for name, columns in self.columns.items()])
 
         return self if self.inputs else replace(self, scorer=self.scorer.with_rows(values))
 
@@ -92,7 +100,10 @@ class Prediction(Record):
     """A forest's out-of-bag scores for each of `Training.row_sets`."""
     test: FloatVector
     calibration: Calibration
-    choice: str
+    setting: str
+    """The tuned setting, in words."""
+    chosen: tuple[ModelKey, ...]
+    """For a selected model, the candidate that was picked or those that were averaged."""
     variables: dict[str, Array]
     """Per modality, a bit set of the stored features that must be measured for this model."""
     model: Model | None
@@ -103,38 +114,30 @@ class Prediction(Record):
         return sum(int(np.bitwise_count(bits).sum()) for bits in self.variables.values())
 
 
-def variables_of(model: Model, training: Training, inputs: Mapping[str, Prediction]) -> dict[str, Array]:
+def variables_of(model: Model, training: Training, inputs: Mapping[ModelKey, Prediction]) -> dict[str, Array]:
     variables: dict[str, Array] = {}
     for name, columns in model.columns.items():
         variable = training.matrices[name].variable
-        variables[name] = np.packbits(np.bincount(variable[columns], minlength=variable[-1] + 1) > 0)
+        is_used = np.bincount(variable[columns], minlength=variable[-1] + 1) > 0
+        variables[name] = np.packbits(is_used)
     for key in model.inputs:
-        variables |= {name: bits | variables.get(name, 0) for name, bits in inputs[key].variables.items()}
+        for name, bits in inputs[key].variables.items():
+            variables[name] = bits | variables.get(name, 0)
     return variables
 
 
-class Variant(Record):
-    """Test scores of an altered model, for a figure. Nothing is ever chosen by them."""
+@storable
+class Variant(NamedTuple):
+    """An altered model, whose test scores go into a figure. Nothing is ever chosen by them."""
 
     analysis: str
-    model: str
-    label: str
+    model: ModelKey
     size: int
-    test: FloatVector
+    without: str = ""
+    """The variable that was left out."""
 
 
 class FoldScores(Record):
-    predictions: dict[str, Prediction]
-    variants: tuple[Variant, ...]
+    predictions: dict[ModelKey, Prediction]
+    variants: dict[Variant, FloatVector]
     compact_variables: tuple[str, ...] = ()
-
-
-def open_fold(
-    task: TaskData, stored: Mapping[str, Array], normalization: RepeatNormalization, fold: str, settings: FoldSettings
-) -> tuple[Training, Patients]:
-    own = normalization.folds[fold]
-    labels, groups, seed = task.labels[own.train], task.groups[own.train], derive_seed(settings.seed, fold)
-    # Numbered afresh, so that not even the numbering depends on the test patients.
-    groups = np.unique(groups, return_inverse=True)[1]
-    training = Training(own.matrices(task, stored, own.train), labels, groups, settings.inner_folds, seed)
-    return training, Patients(own.matrices(task, stored, own.test), len(own.test))

@@ -7,31 +7,40 @@ from omicsworth.evaluation.fold import FoldScores, Patients, Prediction, Trainin
 from omicsworth.evaluation.selecting import FoldSelections
 from omicsworth.evaluation.sensitivity import fit_compact
 from omicsworth.evaluation.stacking import Stack
-from omicsworth.study.model_plan import ChoiceStep, CombinedStep, CompactStep
+from omicsworth.study.keys import ModelKey
+from omicsworth.study.steps import ChoiceStep, CompactStep, DerivedStep
 
 
-def choose(step: ChoiceStep, known: Mapping[str, Prediction]) -> Prediction:
+def choose(step: ChoiceStep, known: Mapping[ModelKey, Prediction]) -> Prediction:
     """Among equals, the first. A candidate that selected nothing comes last."""
     candidates = [key for key in step.candidates if known[key].n_features] or step.candidates
-    key = max(candidates, key=lambda own: known[own].inner_auc)
+    winner = max(candidates, key=lambda key: known[key].inner_auc)
     if step.margin is not None:
-        good = [own for own in candidates if known[own].inner_auc >= known[key].inner_auc - step.margin]
-        key = min(good, key=lambda own: (known[own].n_features, -known[own].inner_auc))
-    return replace(known[key], choice=key)
+        enough = known[winner].inner_auc - step.margin
+        good = [key for key in candidates if known[key].inner_auc >= enough]
+        winner = min(good, key=lambda key: (known[key].n_features, -known[key].inner_auc))
+    return replace(known[winner], chosen=(winner,))
 
 
 def integrate_fold(
-    training: Training, patients: Patients, selections: FoldSelections, base: FoldScores,
-    steps: Sequence[CombinedStep | ChoiceStep], predictors: Sequence[str],
-) -> FoldScores:  # fmt: skip
-    known, variants, compact_variables = dict(base.predictions), list(base.variants), base.compact_variables
+    training: Training,
+    patients: Patients,
+    selections: FoldSelections,
+    base: FoldScores,
+    steps: Sequence[DerivedStep],
+    predictors: Sequence[str],
+) -> FoldScores:
+    known = dict(base.predictions)
+    variants = dict(base.variants)
+    compact_variables: tuple[str, ...] = ()
     for step in steps:
         if isinstance(step, ChoiceStep):
             known[step.key] = choose(step, known)
         elif isinstance(step, CompactStep):
             compact = fit_compact(Stack(step, training, selections, known), patients, predictors, step.margin)
-            known[step.key], compact_variables = compact.prediction, compact.variables
-            variants += compact.variants
+            known |= compact.predictions
+            variants |= compact.variants
+            compact_variables = compact.compact_variables
         else:
             known[step.key] = Stack(step, training, selections, known).fit(patients)
-    return FoldScores(known, tuple(variants), compact_variables)
+    return FoldScores(known, variants, compact_variables)

@@ -1,23 +1,25 @@
 """Draw one repeat's folds, and fit each training fold's normalization."""
 
-from collections.abc import Mapping
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 
 from omicsworth.cohort.task_data import TaskData
-from omicsworth.core.arrays import Array, FloatMatrix, IndexArray
+from omicsworth.cohort.task_inputs import TaskInputs
+from omicsworth.core.arrays import IndexArray
 from omicsworth.core.matrix import Matrix
 from omicsworth.core.records import Record
 from omicsworth.core.seeds import derive_seed
+from omicsworth.core.threads import map_threads
 from omicsworth.errors import InputError
 from omicsworth.normalization.encoding import ClinicalTransform, fit_clinical
 from omicsworth.normalization.omics import FATES, OmicsTransform, Recipe, fit_omics
-from omicsworth.outcomes.binary import Split, assign_folds, most_folds, splits_of
+from omicsworth.outcomes.folds import Split, assign_folds, splits_of
 from omicsworth.selection.subsets import Subsets
 from omicsworth.study.fields import CLINICAL
+from omicsworth.study.fold_names import FINAL, folds_of, repeat_number
+from omicsworth.study.keys import ModelKey
 from omicsworth.study.settings import NormalizeSettings
-from omicsworth.workflow.layout import FINAL, repeat_name
 
 
 class Preprocessing(Record):
@@ -25,12 +27,11 @@ class Preprocessing(Record):
 
     scale: str
     log: bool
-    filtered: bool
     fates: dict[str, int]
-    batches: int
-    pooled_batches: int
-    mean_only: bool
-    uncorrected_test_patients: int
+    batches: int = 0
+    pooled_batches: int = 0
+    mean_only: bool = False
+    uncorrected_test_patients: int = 0
 
 
 class FoldNormalization(Record):
@@ -39,44 +40,45 @@ class FoldNormalization(Record):
     clinical: ClinicalTransform
     assays: dict[str, OmicsTransform]
 
-    def matrices(self, task: TaskData, stored: Mapping[str, Array], rows: IndexArray) -> dict[str, Matrix]:
+    def matrices(self, inputs: TaskInputs, rows: IndexArray) -> dict[str, Matrix]:
+        task = inputs.task
         batches = [task.batches[row] for row in rows]
-        own = {name: self.assays[name].apply(values, task.rows[name][rows], batches) for name, values in stored.items()}
-        return {CLINICAL: self.clinical.apply(task.clinical, rows), **own}
+        matrices: dict[str, Matrix] = {CLINICAL: self.clinical.apply(task.clinical, rows)}
+        for name, assay in inputs.assays.items():
+            matrices[name] = self.assays[name].apply(assay.values, task.rows[name][rows], batches)
+        return matrices
 
     def preprocessing(self, task: TaskData, name: str) -> Preprocessing:
-        own = self.assays[name]
-        fates = dict(zip(FATES, np.bincount(own.fate, minlength=len(FATES)).tolist(), strict=True))
-        if not (own.batches and own.correction):
-            return Preprocessing(own.scale, own.log, own.filtered, fates, 0, 0, False, 0)
-        unseen = int(np.sum(own.batches.groups_of([task.batches[row] for row in self.test]) < 0))
-        return Preprocessing(
-            own.scale,
-            own.log,
-            own.filtered,
-            fates,
-            len(own.batches.names),
-            own.batches.n_pooled,
-            own.correction.mean_only,
-            unseen,
+        transform = self.assays[name]
+        fates = dict(zip(FATES, np.bincount(transform.fate, minlength=len(FATES)).tolist(), strict=True))
+        uncorrected = Preprocessing(scale=transform.scale, log=transform.log, fates=fates)
+        if not (transform.batches and transform.correction):
+            return uncorrected
+        test_groups = transform.batches.groups_of([task.batches[row] for row in self.test])
+        return replace(
+            uncorrected,
+            batches=len(transform.batches.names),
+            pooled_batches=transform.batches.n_pooled,
+            mean_only=transform.correction.mean_only,
+            uncorrected_test_patients=int(np.sum(test_groups < 0)),
         )
 
 
 class RepeatNormalization(Record):
     folds: dict[str, FoldNormalization]
-    whole_cohort_selections: dict[str, Subsets]
+    whole_cohort_selections: dict[ModelKey, Subsets]
 
 
 def _draw_folds(task: TaskData, settings: NormalizeSettings, repeat: int) -> IndexArray:
     if task.imported_folds is not None:
-        if repeat > len(task.imported_folds):
+        n_repeats = len(task.imported_folds)
+        if repeat > n_repeats:
             raise InputError(
-                f'The folds of task "{settings.name}" have {len(task.imported_folds)} repeats. Set `cv: '
-                f"{{repeats: {len(task.imported_folds)}}}`."
+                f'The folds of task "{settings.name}" have {n_repeats} repeats. Set `cv: {{repeats: {n_repeats}}}`.'
             )
         return task.imported_folds[repeat - 1]
-    folds = assign_folds(task.labels, task.groups, settings.folds, derive_seed(settings.seed, "folds", repeat))
-    if any(most_folds(task.labels[train], task.groups[train]) < 2 for train, _ in splits_of(folds)):
+    folds = assign_folds(task.outcome.strata, task.groups, settings.folds, derive_seed(settings.seed, "folds", repeat))
+    if any(task.outcome.take(train).most_folds(task.groups[train]) < 2 for train, _ in splits_of(folds)):
         raise InputError(
             f'Task "{settings.name}" has too few groups with each class for inner folds. Use more `folds`, or no '
             "`group`."
@@ -84,50 +86,42 @@ def _draw_folds(task: TaskData, settings: NormalizeSettings, repeat: int) -> Ind
     return folds
 
 
-def fit_normalization(
-    task: TaskData, stored: Mapping[str, Array], settings: NormalizeSettings, rows: IndexArray
-) -> tuple[ClinicalTransform, dict[str, OmicsTransform]]:
-    assays, batches = {}, [task.batches[row] for row in rows]
-    for name, values in stored.items():
+def fit_normalization(inputs: TaskInputs, settings: NormalizeSettings, split: Split) -> FoldNormalization:
+    """Reads only the rows `split.train`."""
+    task = inputs.task
+    batches = [task.batches[row] for row in split.train]
+    assays = {}
+    for name, assay in inputs.assays.items():
+        recipe = Recipe(**dict(settings.recipes[name]))
         try:
-            assays[name] = fit_omics(values, task.rows[name][rows], batches, Recipe(**dict(settings.recipes[name])))
+            assays[name] = fit_omics(assay.values, task.rows[name][split.train], batches, recipe)
         except InputError as problem:
             raise InputError(f'Modality "{name}" of cohort "{settings.cohort}": {problem}') from None
-    return fit_clinical(task.clinical, rows, [predictor.type for predictor in task.predictors]), assays
+    clinical = fit_clinical(task.clinical, split.train, [predictor.type for predictor in task.predictors])
+    return FoldNormalization(train=split.train, test=split.held, clinical=clinical, assays=assays)
 
 
-def normalize_repeat(
-    task: TaskData, stored: Mapping[str, Array], settings: NormalizeSettings, repeat: str
+def _on_whole_cohort(
+    inputs: TaskInputs, settings: NormalizeSettings, everyone: Split, splits: dict[str, Split]
 ) -> RepeatNormalization:
-    everyone = np.arange(len(task.labels))
-    splits = {FINAL: Split(everyone, everyone[:0])}
+    """Polewko-Klim's way, which lets the test patients into every fold's preprocessing."""
+    shared = fit_normalization(inputs, settings, everyone)
+    clinical = shared.clinical.apply(inputs.task.clinical, everyone.train)
+    selections = {}
+    for step in settings.whole_cohort_selections:
+        seed = derive_seed(settings.seed, str(step.key))
+        selections[step.key] = step.selector.build().select(clinical, everyone.train, inputs.task.outcome, seed)
+    folds = {name: replace(shared, train=split.train, test=split.held) for name, split in splits.items()}
+    return RepeatNormalization(folds, selections)
+
+
+def normalize_repeat(inputs: TaskInputs, settings: NormalizeSettings, repeat: str) -> RepeatNormalization:
+    everyone = Split(train=np.arange(len(inputs.task.outcome)), held=np.arange(0))
+    splits = {FINAL: everyone}
     if repeat != FINAL:
-        number = int(repeat[1:])
-        splits = {
-            f"{repeat_name(number)}/f{fold}": split
-            for fold, split in enumerate(splits_of(_draw_folds(task, settings, number)), 1)
-        }
-
-    fit = partial(fit_normalization, task, stored, settings)
-    shared = fit(everyone) if settings.whole_cohort else None
-    selections = {
-        step.key: step.selector.build().select(
-            shared[0].apply(task.clinical, everyone), everyone, task.labels, derive_seed(settings.seed, step.key)
-        )
-        for step in settings.whole_cohort_selections
-        if shared
-    }
-    return RepeatNormalization(
-        {name: FoldNormalization(*split, *(shared or fit(split[0]))) for name, split in splits.items()}, selections
-    )
-
-
-def principal_components(matrix: Matrix, batches: IndexArray) -> tuple[FloatMatrix, float]:
-    """The first two components, and the share of all variance that lies between the batches."""
-    centred = matrix.gram - matrix.gram.mean(axis=0)
-    centred -= centred.mean(axis=1, keepdims=True)
-    variances, vectors = np.linalg.eigh(centred)
-    members = (batches == np.unique(batches)[:, None]).astype(float)
-    between = np.sum(((members @ centred) * members).sum(axis=1) / members.sum(axis=1))
-    leading = vectors[:, :-3:-1] * np.sqrt(np.maximum(variances[:-3:-1], 0))
-    return leading * np.sign(leading[0] + (leading[0] == 0)), float(between / max(variances.sum(), 1e-300))
+        drawn = splits_of(_draw_folds(inputs.task, settings, repeat_number(repeat)))
+        splits = dict(zip(folds_of(repeat, settings.folds), drawn, strict=True))
+    if settings.whole_cohort:
+        return _on_whole_cohort(inputs, settings, everyone, splits)
+    fitted = map_threads(lambda split: fit_normalization(inputs, settings, split), splits.values())
+    return RepeatNormalization(dict(zip(splits, fitted, strict=True)), {})

@@ -3,35 +3,34 @@
 import numpy as np
 
 from omicsworth.cohort.task_data import TaskData
-from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray, Mask
+from omicsworth.core.arrays import Array, FloatVector, IndexArray
 from omicsworth.core.records import Record
-from omicsworth.evaluation.fold import FoldScores, Prediction
+from omicsworth.evaluation.fold import FoldScores, Prediction, Variant
 from omicsworth.evaluation.normalizing import FoldNormalization, Preprocessing
 from omicsworth.evaluation.selecting import FoldSelections, Selected
-from omicsworth.study.model_plan import in_order
+from omicsworth.study.keys import Modalities, ModelKey, in_order
 
 
 class FoldResult(Record):
-    """Matrices have one row for each of `keys`, or of `variants`, and one column per test patient."""
+    """Arrays have one row for each of `keys`, or of `variants`, and then one entry per test patient."""
 
     fold: str
     test: IndexArray
-    keys: tuple[str, ...]
-    scores: FloatMatrix
-    probabilities: FloatMatrix
-    predicted: Mask
+    keys: tuple[ModelKey, ...]
+    scores: Array
+    probabilities: Array
+    predicted: Array
     inner_aucs: FloatVector
-    choices: tuple[str, ...]
+    chosen: tuple[tuple[ModelKey, ...], ...]
     n_features: IndexArray
-    needs: tuple[str, ...]
-    """The modalities that each model really uses, joined by +."""
-    variants: tuple[tuple[str, str, str, int], ...]
-    """Each one's analysis, model, label and size."""
-    variant_scores: FloatMatrix
+    needs: tuple[Modalities, ...]
+    """The modalities that each model really uses."""
+    variants: tuple[Variant, ...]
+    variant_scores: Array
     compact_variables: tuple[str, ...]
-    selected: dict[str, Selected]
+    selected: dict[ModelKey, Selected]
     preprocessing: dict[str, Preprocessing]
-    fitted: dict[str, Prediction]
+    fitted: dict[ModelKey, Prediction]
     """Only in the final fold."""
 
 
@@ -43,17 +42,17 @@ def fold_result(
         fold=fold,
         test=normalization.test,
         keys=tuple(scores.predictions),
-        scores=np.array([own.test for own in models]),
-        probabilities=np.array([own.calibration.probability(own.test) for own in models]),
-        predicted=np.array([own.calibration.predicted(own.test) for own in models]),
-        inner_aucs=np.array([own.inner_auc for own in models]),
-        choices=tuple(own.choice for own in models),
-        n_features=np.array([own.n_features for own in models]),
-        needs=tuple("+".join(in_order(own.variables)) for own in models),
-        variants=tuple((own.analysis, own.model, own.label, own.size) for own in scores.variants),
-        variant_scores=np.array([own.test for own in scores.variants]),
+        scores=np.array([model.test for model in models]),
+        probabilities=np.array([model.calibration.probability(model.test) for model in models]),
+        predicted=np.array([model.calibration.predicted(model.test) for model in models]),
+        inner_aucs=np.array([model.inner_auc for model in models]),
+        chosen=tuple(model.chosen for model in models),
+        n_features=np.array([model.n_features for model in models]),
+        needs=tuple(in_order(model.variables) for model in models),
+        variants=tuple(scores.variants),
+        variant_scores=np.array(list(scores.variants.values())),
         compact_variables=scores.compact_variables,
         selected=selections.selected,
         preprocessing={name: normalization.preprocessing(task, name) for name in normalization.assays},
-        fitted={key: own for key, own in scores.predictions.items() if own.model},
+        fitted={key: prediction for key, prediction in scores.predictions.items() if prediction.model},
     )

@@ -11,8 +11,8 @@ from omicsworth.core.seeds import derive_seed
 from omicsworth.core.threads import map_threads
 from omicsworth.evaluation.fold import Training
 from omicsworth.selection.subsets import UNCOUNTED, Selector, Subsets, single_set
-from omicsworth.study.model_plan import SelectionStep
-from omicsworth.study.naming import split_key
+from omicsworth.study.keys import Modalities, ModelKey
+from omicsworth.study.steps import Part, SelectionStep
 
 
 class Selected(Record):
@@ -26,46 +26,61 @@ class Selected(Record):
 
 
 class FoldSelections(Record):
-    subsets: dict[str, tuple[Subsets, ...]]
+    subsets: dict[ModelKey, tuple[Subsets, ...]]
     """For each selection, one entry for each of `Training.row_sets`."""
-    selected: dict[str, Selected]
+    selected: dict[ModelKey, Selected]
 
-    def of(self, key: str, training: Training) -> tuple[Subsets, ...]:
-        selector, modalities = split_key(key)
-        if selector != "all":
-            return self.subsets[key]
-        matrix = training.matrix(tuple(modalities.split("+")))
+    def of(self, part: Part, training: Training) -> tuple[Subsets, ...]:
+        if part.selection is not None:
+            return self.subsets[part.selection]
+        matrix = training.matrix(part.modalities)
         return (single_set(matrix.columns, matrix.n_columns),) * len(training.row_sets)
 
 
-def select(selector: Selector, matrix: Matrix, training: Training, key: str, index: int) -> Subsets:
+def _select(selector: Selector, matrix: Matrix, training: Training, key: ModelKey, index: int) -> Subsets:
     if not matrix.n_columns:
         return single_set(matrix.columns, 0)
-    rows = training.row_sets[index]
-    return selector.select(matrix, rows, training.labels[rows], derive_seed(training.seed, key, index))
+    seed = derive_seed(training.seed, str(key), index)
+    return selector.select(matrix, training.row_sets[index], training.outcomes[index], seed)
+
+
+def _selected(step: SelectionStep, outer: Subsets, matrix: Matrix, names: Sequence[str], uncorrelated: int) -> Selected:
+    variables = np.unique(matrix.variable[outer.columns(outer.nearest(step.reported_size))])
+    return Selected(
+        features=tuple(names[variable] for variable in variables),
+        n_candidates=len(np.unique(matrix.variable)),
+        n_uncorrelated=uncorrelated,
+        n_discovered=outer.n_discovered,
+        n_uncorrelated_discoveries=outer.n_uncorrelated,
+    )
 
 
 def select_fold(
-    training: Training, steps: Sequence[SelectionStep], fixed: Mapping[str, Subsets], names: Mapping[str, Sequence[str]]
+    training: Training,
+    steps: Sequence[SelectionStep],
+    fixed: Mapping[ModelKey, Subsets],
+    names: Mapping[str, Sequence[str]],
 ) -> FoldSelections:
     """`fixed` holds selections that the study asked to make once, on the whole cohort. `names` are the features'."""
-    subsets, selected, n_sets = {}, {}, len(training.row_sets)
-    counted: dict[tuple[str, ...], int] = {}
+    subsets = {}
+    selected = {}
+    n_uncorrelated: dict[Modalities, int] = {}
+    n_sets = len(training.row_sets)
     for step in steps:
-        selector, matrix = step.selector.build(), training.matrix(step.modalities)
-        run = partial(select, selector, matrix, training, step.key)
-        # Last to first, since the outer fold is the largest.
-        own = [fixed[step.key]] * n_sets if step.key in fixed else map_threads(run, reversed(range(n_sets)))
-        outer, subsets[step.key] = own[0], tuple(reversed(own))
-        if step.selector.options.get("count_uncorrelated") and step.modalities not in counted:
-            counted[step.modalities] = len(
-                selector.prune(matrix, np.arange(matrix.n_rows), matrix.columns, matrix.n_columns)
-            )
+        selector = step.selector.build()
+        matrix = training.matrix(step.modalities)
+        if step.key in fixed:
+            subsets[step.key] = (fixed[step.key],) * n_sets
+        else:
+            # Last to first, since the outer fold is the largest.
+            found = map_threads(partial(_select, selector, matrix, training, step.key), reversed(range(n_sets)))
+            subsets[step.key] = tuple(reversed(found))
+        if step.selector.options.get("count_uncorrelated") and step.modalities not in n_uncorrelated:
+            kept = selector.prune(matrix, np.arange(matrix.n_rows), matrix.columns, matrix.n_columns)
+            n_uncorrelated[step.modalities] = len(kept)
         if len(step.modalities) == 1:
-            variables = np.unique(matrix.variable[outer.columns(outer.nearest(step.reported_size))])
-            features = tuple(names[step.modalities[0]][variable] for variable in variables)
-            counts = counted.get(step.modalities, UNCOUNTED), outer.n_discovered, outer.n_uncorrelated
-            selected[step.key] = Selected(features, len(np.unique(matrix.variable)), *counts)
+            uncorrelated = n_uncorrelated.get(step.modalities, UNCOUNTED)
+            selected[step.key] = _selected(step, subsets[step.key][-1], matrix, names[step.modalities[0]], uncorrelated)
     return FoldSelections(subsets, selected)
 
 

@@ -17,24 +17,27 @@ from omicsworth.learners.base import without_zero_weights
 from omicsworth.outcomes.calibration import UNCHANGED, Rescaling, standardising
 from omicsworth.selection.subsets import Subsets, single_set
 from omicsworth.study.fields import CLINICAL
-from omicsworth.study.model_plan import CombinedStep
+from omicsworth.study.keys import ModelKey
+from omicsworth.study.steps import CombinedStep
 
 
 class Stack:
     """The columns of one combined model: the clinical ones, if any, then one per input."""
 
     def __init__(
-        self, step: CombinedStep, training: Training, selections: FoldSelections, known: Mapping[str, Prediction]
+        self, step: CombinedStep, training: Training, selections: FoldSelections, known: Mapping[ModelKey, Prediction]
     ) -> None:
-        self.step, self.training, self.inputs = step, training, {key: known[key] for key in step.inputs}
-        self.search = Search(step.learner.build(), [0], derive_seed(training.seed, step.key))
+        self.step = step
+        self.training = training
+        self.inputs = {key: known[key] for key in step.inputs}
+        self.search = Search(step.learner.build(), step.votes, [0], derive_seed(training.seed, str(step.key)))
         self.clinical = [training.matrices[CLINICAL]] if step.clinical else []
         self.n_clinical = sum(matrix.n_columns for matrix in self.clinical)
         self._clinical_subsets = selections.of(step.clinical, training) if step.clinical else None
-        self.rescalings = {key: self._rescaling(own) for key, own in self.inputs.items()}
+        self.rescalings = {key: self._rescaling(prediction) for key, prediction in self.inputs.items()}
 
     def _rescaling(self, prediction: Prediction) -> Rescaling:
-        if self.search.learner.votes:
+        if self.step.votes:
             return UNCHANGED
         if self.search.learner.score_scale == "probability":
             return UNCHANGED if prediction.oob else prediction.calibration.sigmoid
@@ -42,7 +45,7 @@ class Stack:
 
     def _matrix(self, oob_index: int | None) -> Matrix:
         """Out-of-fold scores, except that with `oob_index` that set's training rows get their out-of-bag scores."""
-        scores = np.empty((len(self.training.labels), len(self.inputs)))
+        scores = np.empty((len(self.training.outcome), len(self.inputs)))
         for column, (key, prediction) in zip(scores.T, self.inputs.items(), strict=True):
             column[:] = prediction.inner
             if oob_index is not None:
@@ -62,11 +65,10 @@ class Stack:
 
     def columns(self, index: int) -> IndexArray:
         """The columns in use for one of `Training.row_sets`. An input that selected nothing there is left out."""
-        clinical = (
-            self._clinical_subsets[index].columns(len(self._clinical_subsets[index].sizes) - 1)
-            if self._clinical_subsets
-            else np.arange(0)
-        )
+        clinical: IndexArray = np.arange(0)
+        if self._clinical_subsets:
+            subsets = self._clinical_subsets[index]
+            clinical = subsets.columns(len(subsets.sizes) - 1)
         positions = np.arange(self.n_clinical, self.n_clinical + len(self.inputs))
         informative = np.ptp(self.matrices[index].take(positions)[self.training.row_sets[index]], axis=0) > 0
         if index == len(self.matrices) - 1:
@@ -74,15 +76,20 @@ class Stack:
         return np.concatenate([clinical, positions[informative]])
 
     def tune(self, columns: Collection[IndexArray]) -> Tuned:
-        subsets: list[Subsets] = [single_set(own, self.cross_fitted.n_columns) for own in columns]
+        """`columns` has one entry for each of `Training.row_sets`."""
+        subsets: list[Subsets] = [single_set(used, self.cross_fitted.n_columns) for used in columns]
         return tune([self.search], self.matrices, subsets, self.training)[0]
 
     def model(self, scorer: Scorer, columns: IndexArray) -> Model:
         scorer, columns = without_zero_weights(scorer, columns)
         clinical = columns[columns < self.n_clinical]
         keys = [self.step.inputs[position] for position in columns[len(clinical) :] - self.n_clinical]
-        inputs = {key: self.rescalings[key] for key in keys}
-        return Model({CLINICAL: clinical} if len(clinical) else {}, self.search.learner.by_variable, inputs, scorer)
+        return Model(
+            columns={CLINICAL: clinical} if len(clinical) else {},
+            by_variable=self.step.learner.method.by_variable,
+            inputs={key: self.rescalings[key] for key in keys},
+            scorer=scorer,
+        )
 
     def test_scores(self, model: Model, patients: Patients) -> FloatVector:
         return model.score(patients, {key: prediction.test for key, prediction in self.inputs.items()})
@@ -90,7 +97,7 @@ class Stack:
     def prediction(self, tuned: Tuned, patients: Patients) -> Prediction:
         model = self.model(tuned.fit.scorer, tuned.columns)
         prediction = tuned.prediction(model, self.training, patients, self.inputs)
-        return replace(prediction, choice=" ".join(model.inputs)) if self.step.family == "selected" else prediction
+        return replace(prediction, chosen=tuple(model.inputs)) if self.step.family == "selected" else prediction
 
     def fit(self, patients: Patients) -> Prediction:
         return self.prediction(self.tune([self.columns(index) for index in range(len(self.matrices))]), patients)

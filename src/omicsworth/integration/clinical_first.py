@@ -13,7 +13,8 @@ from omicsworth.core.matrix import Matrix
 from omicsworth.learners.base import Design, Fit, Learner, Trial, linear_fit
 from omicsworth.learners.bayes import average_over_penalties
 from omicsworth.learners.ridge import Axes
-from omicsworth.outcomes.binary import Split
+from omicsworth.outcomes.folds import Split
+from omicsworth.outcomes.outcome import Outcome
 
 
 class _Stage(NamedTuple):
@@ -46,11 +47,13 @@ def _stages(design: Design, train: IndexArray, labels: Labels) -> tuple[_Stage, 
 
 
 class ClinicalFirst(Learner):
-    def trial(self, design: Design, split: Split, labels: Labels, seed: int) -> Trial:
-        first, second = (stage.axes.centred_scores(stage.solution) for stage in _stages(design, split.train, labels))
+    def trial(self, design: Design, split: Split, outcome: Outcome, seed: int) -> Trial:
+        first, second = (
+            stage.axes.centred_scores(stage.solution) for stage in _stages(design, split.train, outcome.labels)
+        )
         return Trial((first + second)[None, split.held])
 
-    def fit(self, design: Design, labels: Labels, setting: int, seed: int) -> Fit:
-        first, second = _stages(design, np.arange(len(labels)), labels)
+    def fit(self, design: Design, outcome: Outcome, setting: int, seed: int) -> Fit:
+        first, second = _stages(design, np.arange(len(outcome)), outcome.labels)
         weights = np.concatenate(first.weights() + second.weights())
         return linear_fit(design, weights, first.solution[-1] + second.solution[-1], "averaged over penalties")

@@ -5,27 +5,28 @@ from typing import ClassVar
 
 import numpy as np
 
-from omicsworth.core.arrays import FloatMatrix, FloatVector, Labels
+from omicsworth.core.arrays import FloatMatrix, FloatVector
 from omicsworth.learners.base import Design, Fit, Learner, Linear, Trial
-from omicsworth.outcomes.binary import Split, auc
+from omicsworth.outcomes.folds import Split
+from omicsworth.outcomes.outcome import Outcome
 
 
 class Combiner(Learner):
-    def weights(self, scores: FloatMatrix, labels: Labels) -> FloatVector:
+    def weights(self, scores: FloatMatrix, outcome: Outcome) -> FloatVector:
         raise NotImplementedError
 
     def variants(self) -> Sequence["Combiner"]:
         """One combiner per setting."""
         return [self]
 
-    def trial(self, design: Design, split: Split, labels: Labels, seed: int) -> Trial:
+    def trial(self, design: Design, split: Split, outcome: Outcome, seed: int) -> Trial:
         scores = design.matrix.take(design.columns).astype(np.float64)
         return Trial(
-            np.array([scores[split.held] @ own.weights(scores[split.train], labels) for own in self.variants()])
+            np.array([scores[split.held] @ own.weights(scores[split.train], outcome) for own in self.variants()])
         )
 
-    def fit(self, design: Design, labels: Labels, setting: int, seed: int) -> Fit:
-        weights = self.variants()[setting].weights(design.matrix.take(design.columns).astype(np.float64), labels)
+    def fit(self, design: Design, outcome: Outcome, setting: int, seed: int) -> Fit:
+        weights = self.variants()[setting].weights(design.matrix.take(design.columns).astype(np.float64), outcome)
         return Fit(Linear(weights, 0.0), "weights=" + ",".join(f"{weight:.2f}" for weight in weights))
 
 
@@ -34,15 +35,15 @@ def summing_to_one(weights: FloatVector) -> FloatVector:
 
 
 class Mean(Combiner):
-    def weights(self, scores: FloatMatrix, labels: Labels) -> FloatVector:
+    def weights(self, scores: FloatMatrix, outcome: Outcome) -> FloatVector:
         return summing_to_one(np.ones(scores.shape[1]))
 
 
 class WeightedMean(Combiner):
     """Each score counts by how far its AUC is above chance."""
 
-    def weights(self, scores: FloatMatrix, labels: Labels) -> FloatVector:
-        return summing_to_one(np.array([max(auc(labels, column) - 0.5, 0) for column in scores.T]))
+    def weights(self, scores: FloatMatrix, outcome: Outcome) -> FloatVector:
+        return summing_to_one(np.array([max(outcome.concordance(column) - 0.5, 0) for column in scores.T]))
 
 
 class Nnls(Combiner):
@@ -50,10 +51,10 @@ class Nnls(Combiner):
 
     score_scale: ClassVar[str] = "probability"
 
-    def weights(self, scores: FloatMatrix, labels: Labels) -> FloatVector:
+    def weights(self, scores: FloatMatrix, outcome: Outcome) -> FloatVector:
         from scipy.optimize import nnls  # A slow import that the other combiners need not pay for.
 
-        return summing_to_one(nnls(scores, labels.astype(np.float64))[0])
+        return summing_to_one(nnls(scores, outcome.labels.astype(np.float64))[0])
 
 
 class BestK(Combiner):
@@ -61,9 +62,9 @@ class BestK(Combiner):
 
     score_scale: ClassVar[str] = "probability"
 
-    def weights(self, scores: FloatMatrix, labels: Labels) -> FloatVector:
-        order = np.argsort([-round(auc(labels, column), 12) for column in scores.T], kind="stable")
-        count = 1 + np.argmax([round(auc(labels, total), 12) for total in scores[:, order].cumsum(axis=1).T])
+    def weights(self, scores: FloatMatrix, outcome: Outcome) -> FloatVector:
+        order = np.argsort([-round(outcome.concordance(column), 12) for column in scores.T], kind="stable")
+        count = 1 + np.argmax([round(outcome.concordance(total), 12) for total in scores[:, order].cumsum(axis=1).T])
         return summing_to_one(np.isin(np.arange(len(order)), order[:count]).astype(float))
 
 
@@ -74,8 +75,8 @@ class SoftBest(Combiner):
     e for every one and a half standard errors of an AUC, so the rule tends to picking as the cohort grows.
     """
 
-    def weights(self, scores: FloatMatrix, labels: Labels) -> FloatVector:
-        aucs = np.array([auc(labels, column) for column in scores.T])
-        standard_error = np.sqrt(np.sum(1 / np.bincount(labels)) / 12)
+    def weights(self, scores: FloatMatrix, outcome: Outcome) -> FloatVector:
+        aucs = np.array([outcome.concordance(column) for column in scores.T])
+        standard_error = np.sqrt(np.sum(1 / np.bincount(outcome.labels)) / 12)
         weights = np.exp((aucs - aucs.max()) / (1.5 * standard_error))
         return summing_to_one(np.where(weights > 0.1, weights, 0))

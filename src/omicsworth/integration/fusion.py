@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray, Labels, Mask
+from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray, Mask
 from omicsworth.core.matrix import ClinicalMatrix, Matrix
 from omicsworth.core.records import Scorer
 from omicsworth.learners.base import Design, Fit, Learner, Trial, row_products
 from omicsworth.learners.hinge import HingeProblem
 from omicsworth.learners.shifted import solve_shifted
-from omicsworth.outcomes.binary import Split, signs
+from omicsworth.outcomes.binary import signs
+from omicsworth.outcomes.folds import Split
+from omicsworth.outcomes.outcome import Outcome
 
 
 def clinical_kernel(values: FloatMatrix, others: FloatMatrix, nominal: Mask) -> FloatMatrix:
@@ -87,24 +89,24 @@ class Solution(NamedTuple):
 
 
 class FusionLearner(Learner):
-    by_variable = True
-
     def solutions(self, kernels: Array, targets: FloatVector, only: int | None = None) -> Iterator[Solution]:
         """One for each setting, or for the setting `only`."""
         raise NotImplementedError
 
-    def trial(self, design: Design, split: Split, labels: Labels, seed: int) -> Trial:
+    def trial(self, design: Design, split: Split, outcome: Outcome, seed: int) -> Trial:
         kernels = np.array([_kernel(part).take(split.train, axis=1) for part in design.matrix.parts])
         own = kernels.take(split.train, axis=1)
         held = kernels.take(split.held, axis=1) - own.mean(axis=1, keepdims=True)
         return Trial(
-            np.array([found.mixture @ (held @ found.coefficients) for found in self.solutions(own, signs(labels))])
+            np.array(
+                [found.mixture @ (held @ found.coefficients) for found in self.solutions(own, signs(outcome.labels))]
+            )
         )
 
-    def fit(self, design: Design, labels: Labels, setting: int, seed: int) -> Fit:
+    def fit(self, design: Design, outcome: Outcome, setting: int, seed: int) -> Fit:
         parts = design.matrix.parts
         kernels = np.array([_kernel(part) for part in parts])
-        found = next(self.solutions(kernels, signs(labels), setting))
+        found = next(self.solutions(kernels, signs(outcome.labels), setting))
         terms = tuple(_term(part, share * found.coefficients) for part, share in zip(parts, found.mixture, strict=True))
         scorer = Fusion(terms, np.array([len(np.unique(part.variable)) for part in parts]), found.intercept)
         described = f"{found.setting} weights=" + ",".join(f"{share:.2f}" for share in found.mixture)

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pulp
 
-from omicsworth.core.arrays import FloatMatrix, FloatVector, Labels
+from omicsworth.core.arrays import FloatMatrix, FloatVector
 from omicsworth.integration.combiners import Combiner, summing_to_one
 from omicsworth.outcomes.binary import signs
+from omicsworth.outcomes.outcome import Outcome
 
 
 @dataclass(frozen=True)
@@ -20,13 +21,13 @@ class LpBeta(Combiner):
     def variants(self) -> Sequence[Combiner]:
         return [LpBeta([nu]) for nu in self.nus]
 
-    def weights(self, scores: FloatMatrix, labels: Labels) -> FloatVector:
+    def weights(self, scores: FloatMatrix, outcome: Outcome) -> FloatVector:
         # The dual has one constraint per score rather than per patient, and its shadow prices are β.
-        margins, problem = scores * signs(labels)[:, None], pulp.LpProblem("lp_beta", pulp.LpMinimize)
-        emphasis = [problem.add_variable(f"u{row}", 0, 1 / self.nus[0]) for row in range(len(labels))]
+        margins, problem = scores * signs(outcome.labels)[:, None], pulp.LpProblem("lp_beta", pulp.LpMinimize)
+        emphasis = [problem.add_variable(f"u{row}", 0, 1 / self.nus[0]) for row in range(len(outcome))]
         edge = problem.add_variable("edge")
         problem += edge
-        problem += pulp.lpSum(emphasis) == len(labels)
+        problem += pulp.lpSum(emphasis) == len(outcome)
         limits = [edge >= pulp.LpAffineExpression(zip(emphasis, column.tolist(), strict=True)) for column in margins.T]
         for limit in limits:
             problem += limit

@@ -5,11 +5,12 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray, Labels, column_blocks
+from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray, column_blocks
 from omicsworth.core.matrix import Matrix, RowsView
 from omicsworth.core.records import Scorer
 from omicsworth.core.threads import map_threads, shared_property
-from omicsworth.outcomes.binary import Split
+from omicsworth.outcomes.folds import Split
+from omicsworth.outcomes.outcome import Outcome
 
 ROWS_PER_TURN = 200
 
@@ -67,20 +68,16 @@ class Fit(NamedTuple):
 class Learner:
     """Settings are numbered from the simplest model, which wins ties."""
 
-    by_variable: ClassVar[bool] = False
-    """Whether the scorer takes `Matrix.take_variables` rather than `Matrix.take`."""
-    votes: ClassVar[bool] = False
-    """Whether the score is a fraction of votes, which comes with out-of-bag scores."""
     score_scale: ClassVar[str] = "standard"
     """How other models' scores are given to it: `standard` (mean 0, SD 1) or `probability`."""
     subset_sizes: Sequence[int] | None = None
     """The only sizes to try after an elimination, for a learner that is too slow to try all."""
 
-    def trial(self, design: Design, split: Split, labels: Labels, seed: int) -> Trial:
-        """Fit every setting on `split.train`, whose classes are `labels`, and score `split.held`."""
+    def trial(self, design: Design, split: Split, outcome: Outcome, seed: int) -> Trial:
+        """Fit every setting on `split.train`, whose outcome is `outcome`, and score `split.held`."""
         raise NotImplementedError
 
-    def fit(self, design: Design, labels: Labels, setting: int, seed: int) -> Fit:
+    def fit(self, design: Design, outcome: Outcome, setting: int, seed: int) -> Fit:
         """Fit one setting on all rows."""
         raise NotImplementedError
 

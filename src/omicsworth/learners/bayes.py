@@ -11,7 +11,8 @@ import numpy as np
 from omicsworth.core.arrays import FloatVector, Labels
 from omicsworth.learners.base import Design, Fit, Learner, Trial, linear_fit
 from omicsworth.learners.ridge import Axes
-from omicsworth.outcomes.binary import Split
+from omicsworth.outcomes.folds import Split
+from omicsworth.outcomes.outcome import Outcome
 
 SCORE_VARIANCES = np.logspace(-2, 2, 9)
 """The prior variances of a patient's log-odds, all equally likely."""
@@ -36,11 +37,11 @@ def average_over_penalties(axes: Axes, labels: Labels, offset: FloatVector | Non
 
 
 class BayesRidgeLearner(Learner):
-    def trial(self, design: Design, split: Split, labels: Labels, seed: int) -> Trial:
+    def trial(self, design: Design, split: Split, outcome: Outcome, seed: int) -> Trial:
         axes = Axes.of(design, split.train)
-        return Trial(axes.centred_scores(average_over_penalties(axes, labels).solution)[None, split.held])
+        return Trial(axes.centred_scores(average_over_penalties(axes, outcome.labels).solution)[None, split.held])
 
-    def fit(self, design: Design, labels: Labels, setting: int, seed: int) -> Fit:
-        axes = Axes.of(design, np.arange(len(labels)))
-        solution = average_over_penalties(axes, labels).solution
+    def fit(self, design: Design, outcome: Outcome, setting: int, seed: int) -> Fit:
+        axes = Axes.of(design, np.arange(len(outcome)))
+        solution = average_over_penalties(axes, outcome.labels).solution
         return linear_fit(design, axes.weights(design, solution), solution[-1], "averaged over penalties")

@@ -14,7 +14,8 @@ from omicsworth.core.records import Scorer
 from omicsworth.core.threads import map_threads, shares
 from omicsworth.learners.base import Design, Fit, Learner, Trial
 from omicsworth.learners.trees import count_oob_votes, count_votes, grow_trees, place_thresholds
-from omicsworth.outcomes.binary import Split
+from omicsworth.outcomes.folds import Split
+from omicsworth.outcomes.outcome import Outcome
 
 Result = TypeVar("Result")
 
@@ -107,22 +108,24 @@ class ForestLearner(Learner):
     trees: int = 500
     mtry: Sequence[float] = (1.0,)
     subset_sizes: Sequence[int] | None = None
-    by_variable = True
-    votes = True
 
-    def trial(self, design: Design, split: Split, labels: Labels, seed: int) -> Trial:
+    def trial(self, design: Design, split: Split, outcome: Outcome, seed: int) -> Trial:
         ranks = variable_ranks(design.matrix.take_variables, design.columns, design.positions, split.train)
         mtry = default_mtry(ranks.shape[1], sorted(self.mtry)[len(self.mtry) // 2])
-        grown, scores = _finish(Sapling.grown(ranks, labels, seed, self.trees, mtry), design, split, labels, seed)
+        grown, scores = _finish(
+            Sapling.grown(ranks, outcome.labels, seed, self.trees, mtry), design, split, outcome.labels, seed
+        )
         return Trial(scores[None], grown.oob)
 
-    def fit(self, design: Design, labels: Labels, setting: int, seed: int) -> Fit:
-        split = Split(np.arange(len(labels)), np.arange(0))
+    def fit(self, design: Design, outcome: Outcome, setting: int, seed: int) -> Fit:
+        split = Split(np.arange(len(outcome)), np.arange(0))
         ranks = variable_ranks(design.matrix.take_variables, design.columns, design.positions, split.train)
         choices = sorted({default_mtry(ranks.shape[1], factor) for factor in self.mtry})
         grown = {
-            mtry: _finish(Sapling.grown(ranks, labels, seed, self.trees, mtry), design, split, labels, seed)[0]
+            mtry: _finish(
+                Sapling.grown(ranks, outcome.labels, seed, self.trees, mtry), design, split, outcome.labels, seed
+            )[0]
             for mtry in choices
         }
-        best = min(choices, key=lambda mtry: np.count_nonzero((grown[mtry].oob > 0.5) != labels))
+        best = min(choices, key=lambda mtry: np.count_nonzero((grown[mtry].oob > 0.5) != outcome.labels))
         return Fit(grown[best].forest, f"mtry={best}", oob=grown[best].oob)

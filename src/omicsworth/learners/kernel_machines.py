@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from omicsworth.core.arrays import FloatMatrix, FloatVector, Labels
+from omicsworth.core.arrays import FloatMatrix, FloatVector
 from omicsworth.core.matrix import RowsView
 from omicsworth.core.records import Scorer
 from omicsworth.core.threads import map_threads
 from omicsworth.learners.base import Design, Fit, Learner, Linear, Trial, row_products
 from omicsworth.learners.hinge import HingeProblem
 from omicsworth.learners.shifted import solve_shifted
-from omicsworth.outcomes.binary import Split, signs
+from omicsworth.outcomes.binary import signs
+from omicsworth.outcomes.folds import Split
+from omicsworth.outcomes.outcome import Outcome
 
 PLAIN = 0
 """The degree that stands for x·x' itself."""
@@ -63,22 +65,24 @@ class KernelMachine(Learner):
         """The rows' coefficients and the intercept for each penalty."""
         raise NotImplementedError
 
-    def trial(self, design: Design, split: Split, labels: Labels, seed: int) -> Trial:
+    def trial(self, design: Design, split: Split, outcome: Outcome, seed: int) -> Trial:
         n_columns = len(design.columns)
         own, held = (design.gram.take(rows, axis=0).take(split.train, axis=1) for rows in split)
 
         def scores(degree: int) -> FloatMatrix:
             gram = polynomial(own, n_columns, degree)
-            coefficients, _ = self.solve(gram, signs(labels), self.penalties, n_columns + 1 if degree < 2 else None)
+            coefficients, _ = self.solve(
+                gram, signs(outcome.labels), self.penalties, n_columns + 1 if degree < 2 else None
+            )
             return coefficients @ (polynomial(held, n_columns, degree) - gram.mean(axis=0)).T
 
         return Trial(np.vstack(map_threads(scores, self.degrees)))
 
-    def fit(self, design: Design, labels: Labels, setting: int, seed: int) -> Fit:
+    def fit(self, design: Design, outcome: Outcome, setting: int, seed: int) -> Fit:
         n_columns, degree = len(design.columns), self.degrees[setting // len(self.penalties)]
         penalties = self.penalties[: setting % len(self.penalties) + 1]
         gram = polynomial(design.gram, n_columns, degree)
-        path, intercepts = self.solve(gram, signs(labels), penalties, n_columns + 1 if degree < 2 else None)
+        path, intercepts = self.solve(gram, signs(outcome.labels), penalties, n_columns + 1 if degree < 2 else None)
         coefficients, intercept = path[-1], float(intercepts[-1])
         scorer: Scorer
         if degree == PLAIN:

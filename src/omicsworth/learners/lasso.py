@@ -14,7 +14,8 @@ from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray, 
 from omicsworth.core.kernels import summing_kernel
 from omicsworth.learners.base import Design, Fit, Learner, Trial, linear_fit
 from omicsworth.learners.ridge import log_loss
-from omicsworth.outcomes.binary import Split
+from omicsworth.outcomes.folds import Split
+from omicsworth.outcomes.outcome import Outcome
 
 MOST_SWEEPS = 300
 
@@ -112,12 +113,12 @@ class LassoLearner(Learner):
     def costs(self) -> list[float]:
         return [math.sqrt(variance / 2) for variance in self.variances]
 
-    def trial(self, design: Design, split: Split, labels: Labels, seed: int) -> Trial:
-        path, _ = lasso_path(design, split.train, labels, self.costs)
+    def trial(self, design: Design, split: Split, outcome: Outcome, seed: int) -> Trial:
+        path, _ = lasso_path(design, split.train, outcome.labels, self.costs)
         used = path.any(axis=0)
         scores = path[:, used] @ design.matrix.take(design.columns[used]).T
         return Trial(scores[:, split.held] - scores[:, split.train].mean(axis=1, keepdims=True))
 
-    def fit(self, design: Design, labels: Labels, setting: int, seed: int) -> Fit:
-        path, mean_scores = lasso_path(design, np.arange(len(labels)), labels, self.costs[: setting + 1])
+    def fit(self, design: Design, outcome: Outcome, setting: int, seed: int) -> Fit:
+        path, mean_scores = lasso_path(design, np.arange(len(outcome)), outcome.labels, self.costs[: setting + 1])
         return linear_fit(design, path[-1], mean_scores[-1], f"variance={self.variances[setting]:g}")

@@ -12,7 +12,8 @@ import numpy as np
 from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray, Labels
 from omicsworth.core.kernels import kernel
 from omicsworth.learners.base import Design, Fit, Learner, Trial, linear_fit
-from omicsworth.outcomes.binary import Split
+from omicsworth.outcomes.folds import Split
+from omicsworth.outcomes.outcome import Outcome
 
 
 @kernel
@@ -117,11 +118,11 @@ class RidgeLearner(Learner):
     variances: Sequence[float]
     subset_sizes: Sequence[int] | None = None
 
-    def trial(self, design: Design, split: Split, labels: Labels, seed: int) -> Trial:
+    def trial(self, design: Design, split: Split, outcome: Outcome, seed: int) -> Trial:
         axes = Axes.of(design, split.train)
-        return Trial(axes.centred_scores(axes.path(labels, self.variances))[:, split.held])
+        return Trial(axes.centred_scores(axes.path(outcome.labels, self.variances))[:, split.held])
 
-    def fit(self, design: Design, labels: Labels, setting: int, seed: int) -> Fit:
-        axes = Axes.of(design, np.arange(len(labels)))
-        solution = axes.path(labels, self.variances[: setting + 1])[-1]
+    def fit(self, design: Design, outcome: Outcome, setting: int, seed: int) -> Fit:
+        axes = Axes.of(design, np.arange(len(outcome)))
+        solution = axes.path(outcome.labels, self.variances[: setting + 1])[-1]
         return linear_fit(design, axes.weights(design, solution), solution[-1], f"variance={self.variances[setting]:g}")

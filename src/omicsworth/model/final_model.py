@@ -1,20 +1,22 @@
 """The saved model: preprocessing, feature names, scorers, cut-off and performance, as one record."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
+from typing import Any, ClassVar
 
 import numpy as np
 
-from omicsworth.cohort.task_data import Predictor, TaskData
+from omicsworth.cohort.task_data import Predictor
 from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray
 from omicsworth.core.matrix import Matrix
 from omicsworth.core.records import Record
-from omicsworth.evaluation.fold import Model, Patients, Prediction
-from omicsworth.evaluation.normalizing import FoldNormalization
+from omicsworth.evaluation.fold import Model, Patients
 from omicsworth.normalization.encoding import ClinicalTransform
 from omicsworth.normalization.omics import OmicsTransform
 from omicsworth.outcomes.calibration import Calibration
 from omicsworth.study.fields import CLINICAL
+from omicsworth.study.keys import ModelKey, unjoined
+from omicsworth.study.naming import FIXED_LABELS
 
 
 class AssayInput(Record):
@@ -28,7 +30,8 @@ class About(Record):
     task: str
     outcome: str
     n_patients: int
-    n_positive: int
+    counts: dict[str, int]
+    """The patients in each stratum of the outcome."""
     id_column: str
     sample_column: str
     batch_column: str | None
@@ -36,24 +39,45 @@ class About(Record):
     whole_cohort: bool
     """Whether `performance` comes from the leaky preprocessing that mimics Polewko-Klim."""
 
+    @classmethod
+    def upgraded(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
+        """Format 1 knew two classes only."""
+        others = dict(fields)
+        positive = others.pop("n_positive")
+        return others | {"counts": {"positive": positive, "negative": fields["n_patients"] - positive}}
+
 
 class FinalModel(Record):
+    oldest_format: ClassVar[int] = 1
+
     about: About
-    key: str
+    key: ModelKey
+    label: str
     choice: str
+    """The models that were picked or averaged, or else the tuned setting, in words."""
     performance: dict[str, float]
     predictors: tuple[Predictor, ...]
     used_predictors: IndexArray
     clinical: ClinicalTransform
     assays: dict[str, AssayInput]
-    steps: dict[str, Model]
+    steps: dict[ModelKey, Model]
     """In the order of scoring. The last one gives the score."""
     calibration: Calibration
+
+    @classmethod
+    def upgraded(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
+        """Format 1 wrote keys as text, and no label."""
+        key = _key_of_format_1(fields["key"])
+        steps = {}
+        for text, step in fields["steps"].items():
+            inputs = {_key_of_format_1(source): rescaling for source, rescaling in step.inputs.items()}
+            steps[_key_of_format_1(text)] = replace(step, inputs=inputs)
+        return fields | {"key": key, "label": FIXED_LABELS.get(key.name, key.name), "steps": steps}
 
     @property
     def modalities(self) -> list[str]:
         """Only those that the model really uses."""
-        return [CLINICAL] * bool(len(self.used_predictors)) + list(self.assays)
+        return [CLINICAL, *self.assays] if len(self.used_predictors) else list(self.assays)
 
     @property
     def holds_patient_rows(self) -> bool:
@@ -62,11 +86,11 @@ class FinalModel(Record):
     def matrices(self, clinical: FloatMatrix, stored: Mapping[str, Array], batches: Sequence[str]) -> dict[str, Matrix]:
         """`clinical` has a column for each of `predictors`, and each of `stored` one for each of its features."""
         rows = np.arange(len(clinical))
-        own = {name: assay.transform.apply(stored[name], rows, batches) for name, assay in self.assays.items()}
-        return {CLINICAL: self.clinical.apply(clinical, rows), **own}
+        assays = {name: assay.transform.apply(stored[name], rows, batches) for name, assay in self.assays.items()}
+        return {CLINICAL: self.clinical.apply(clinical, rows), **assays}
 
     def score(self, matrices: Mapping[str, Matrix]) -> FloatVector:
-        scores: dict[str, FloatVector] = {}
+        scores: dict[ModelKey, FloatVector] = {}
         for key, step in self.steps.items():
             scores[key] = step.score(Patients(matrices, matrices[CLINICAL].n_rows), scores)
         return scores[self.key]
@@ -74,70 +98,11 @@ class FinalModel(Record):
 
 def _holds_patient_rows(value: object) -> bool:
     if isinstance(value, Record):
-        return any(own.name == "patient_rows" or _holds_patient_rows(getattr(value, own.name)) for own in fields(value))  # type: ignore[arg-type]
+        contents = vars(value)
+        return "patient_rows" in contents or _holds_patient_rows(tuple(contents.values()))
     return isinstance(value, tuple) and any(map(_holds_patient_rows, value))
 
 
-def _needed(key: str, fitted: Mapping[str, Prediction]) -> dict[str, Model]:
-    model = fitted[key].model
-    assert model is not None
-    return {**{name: step for source in model.inputs for name, step in _needed(source, fitted).items()}, key: model}
-
-
-def _only(transform: OmicsTransform, columns: IndexArray) -> OmicsTransform:
-    arrays = {name: getattr(transform, name)[columns] for name in ("fill", "floor", "ceiling", "minimum", "span")}
-    correction = transform.correction
-    if correction:
-        correction = replace(correction, scale=correction.scale[:, columns], shift=correction.shift[:, columns])
-    return replace(
-        transform,
-        **arrays,
-        correction=correction,
-        variable=np.arange(len(columns)),
-        fate=np.zeros(len(columns), np.int8),
-    )
-
-
-def assemble(
-    key: str, about: About, performance: dict[str, float], task: TaskData, normalization: FoldNormalization,
-    matrices: Mapping[str, Matrix], fitted: Mapping[str, Prediction], features: Mapping[str, Sequence[str]],
-    kinds: Mapping[str, str],
-) -> FinalModel:  # fmt: skip
-    """The model `key` of the final fold with all that it depends on, and no feature that it does not use."""
-    steps = {name: step.self_contained(matrices) for name, step in _needed(key, fitted).items()}
-    used = {
-        name: np.unique(np.concatenate([step.columns[name] for step in steps.values() if name in step.columns]))
-        for name in sorted({name for step in steps.values() for name in step.columns})
-    }
-    clinical_columns = used.pop(CLINICAL, np.arange(0))
-    assays = {
-        name: AssayInput(
-            kinds[name],
-            tuple(features[name][own] for own in normalization.assays[name].variable[columns]),
-            _only(normalization.assays[name], columns),
-        )
-        for name, columns in used.items()
-    }
-    steps = {
-        name: replace(
-            step,
-            columns={
-                own: used[own].searchsorted(columns) if own in used else columns
-                for own, columns in step.columns.items()
-            },
-        )
-        for name, step in steps.items()
-    }
-    used_predictors = np.unique(matrices[CLINICAL].variable[clinical_columns])
-    return FinalModel(
-        about,
-        key,
-        fitted[key].choice,
-        performance,
-        task.predictors,
-        used_predictors,
-        normalization.clinical,
-        assays,
-        steps,
-        fitted[key].calibration,
-    )
+def _key_of_format_1(text: str) -> ModelKey:
+    name, _, modalities = text.partition(":")
+    return ModelKey(name, unjoined(modalities))

@@ -1,16 +1,19 @@
 """What the final fold passes on to the report and to external validation."""
 
-from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray, Labels
+from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray
 from omicsworth.core.records import Record
 from omicsworth.model.final_model import FinalModel
+from omicsworth.outcomes.calibration import Calibration
+from omicsworth.outcomes.outcome import Outcome
+from omicsworth.study.keys import ModelKey
 
 
 class Headline(Record):
     """The saved model and each `best` model, frozen."""
 
-    final_key: str
+    final_key: ModelKey
     patients: tuple[str, ...]
-    models: dict[str, FinalModel]
+    models: dict[ModelKey, FinalModel]
 
 
 class BatchView(Record):
@@ -21,10 +24,9 @@ class BatchView(Record):
 
 
 class FinalFacts(Record):
-    key: str
-    choice: str
+    key: ModelKey
     features: dict[str, int]
-    predictors: tuple[str, ...]
+    """How many features of each modality the saved model needs."""
     holds_patient_rows: bool
     batch_views: dict[str, tuple[BatchView, ...]]
     """Before ComBat and, where it ran, after."""
@@ -35,9 +37,8 @@ class Validation(Record):
     cohort: str
     task: str
     developed_on: str
-    labels: Labels
+    outcome: Outcome
     groups: IndexArray
-    scores: dict[str, FloatVector]
-    probabilities: dict[str, FloatVector]
-    cutoffs: dict[str, float]
+    scores: dict[ModelKey, FloatVector]
+    calibrations: dict[ModelKey, Calibration]
     notes: tuple[str, ...]

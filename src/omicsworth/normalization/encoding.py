@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from omicsworth.cohort.task_data import MOST_CODES
 from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray
 from omicsworth.core.matrix import ClinicalMatrix
 from omicsworth.core.records import Record
+from omicsworth.study.fields import MOST_CODES
 
 
 class VariableTransform(Record):

@@ -70,6 +70,21 @@ class OmicsTransform(Record):
 
         return Matrix(len(rows), self.variable, read)
 
+    def only(self, columns: IndexArray) -> tuple["OmicsTransform", IndexArray]:
+        """The transform of some of its columns, and the stored features that it must then be given."""
+        arrays = {name: getattr(self, name)[columns] for name in ("fill", "floor", "ceiling", "minimum", "span")}
+        correction = self.correction
+        if correction:
+            correction = replace(correction, scale=correction.scale[:, columns], shift=correction.shift[:, columns])
+        cut = replace(
+            self,
+            **arrays,
+            correction=correction,
+            variable=np.arange(len(columns)),
+            fate=np.zeros(len(columns), np.int8),
+        )
+        return cut, self.variable[columns]
+
 
 def _complete(values: FloatMatrix, fill: FloatVector, log: bool) -> FloatMatrix:
     np.copyto(values, fill, where=np.isnan(values))

@@ -1,98 +1,178 @@
-"""All that is particular to a binary outcome: its metrics, and splits that keep both classes in every part."""
+"""An outcome of two classes, which may be whether an event happened by a horizon."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from typing import ClassVar, Self
 
 import numpy as np
 
-from omicsworth.core.arrays import Array, FloatVector, IndexArray, Labels, Mask
+from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray, Labels, Mask
+from omicsworth.outcomes import curves
+from omicsworth.outcomes.calibration import Calibration, calibrate, mcc_from_counts
+from omicsworth.outcomes.censoring import FollowUp
+from omicsworth.outcomes.outcome import Columns, Outcome
 
 
-class Split(NamedTuple):
-    train: IndexArray
-    held: IndexArray
+def _shares_below(scores: FloatVector, others: FloatVector, weights: FloatVector) -> FloatVector:
+    """For each score, the weighted share of `others` below it. A tie counts as half."""
+    order = np.argsort(others)
+    ordered = others[order]
+    weight_below = np.zeros(len(others) + 1)
+    np.cumsum(weights[order], out=weight_below[1:])
+    without_ties = weight_below[ordered.searchsorted(scores, "left")]
+    with_ties = weight_below[ordered.searchsorted(scores, "right")]
+    return (without_ties + with_ties) / (2 * weight_below[-1])
 
 
-def splits_of(folds: IndexArray) -> list[Split]:
-    return [Split(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in np.unique(folds)]
+def _weighted_mean(values: Array, weights: FloatVector) -> float:
+    return float((values * weights).sum() / weights.sum())
 
 
-def placements(scores: FloatVector, others: FloatVector) -> FloatVector:
-    """For each score, the share of `others` below it, with ties counted as half."""
-    ordered = np.sort(others)
-    return (ordered.searchsorted(scores, "left") + ordered.searchsorted(scores, "right")) / (2 * len(ordered))
+def _require_finite(scores: FloatVector) -> None:
+    # NaN sorts above every number, so it would pass for the highest risk.
+    if not np.isfinite(scores).all():
+        raise FloatingPointError("A model gave a score that is not a finite number, so it has no AUC.")
 
 
-def auc(labels: Labels, scores: FloatVector) -> float:
-    """The chance that a case scores above a control. The direction is never flipped."""
-    placed = placements(scores[labels == 1], scores[labels == 0])
-    return float(placed.sum() / len(placed))
+class Binary(Outcome):
+    """`labels` are 1 for a case and 0 for a control. The concordance is the AUC, and its variance DeLong's."""
 
+    kind: ClassVar[str] = "binary"
 
-def mean_auc(labels: Labels, scores: FloatVector, splits: list[Split]) -> float:
-    """The mean over folds, rounded so that equal AUCs tie whatever the order of their sums."""
-    return round(sum(auc(labels[split.held], scores[split.held]) for split in splits) / len(splits), 12)
+    weights: FloatVector
+    """How many patients each one stands for: 1, or more where others were censored before the horizon."""
+    follow_up: FollowUp | None
 
+    @classmethod
+    def of(cls, labels: Labels, follow_up: FollowUp | None = None) -> Self:
+        if not np.isin(labels, (0, 1)).all():
+            raise ValueError("The labels of a binary outcome are 0 and 1.")
+        weights = np.ones(len(labels)) if follow_up is None else follow_up.weights()
+        return cls(labels=np.asarray(labels, np.int8), weights=weights, follow_up=follow_up)
 
-def mcc_from_counts(true_positives: Array, false_positives: Array, cases: float, controls: float) -> Array:
-    called = (true_positives + false_positives).astype(float)
-    spread = np.sqrt(called * (cases + controls - called) * cases * controls)
-    return (true_positives * controls - false_positives * cases) / np.where(spread > 0, spread, np.inf)
+    def take(self, rows: IndexArray | Mask) -> Self:
+        follow_up = None if self.follow_up is None else self.follow_up.take(rows)
+        return type(self)(labels=self.labels[rows], weights=self.weights[rows], follow_up=follow_up)
 
+    def for_training(self, rows: IndexArray) -> Self:
+        taken = self.take(rows)
+        if taken.follow_up is None:
+            return taken
+        return replace(taken, weights=taken.follow_up.weights())
 
-def mcc(labels: Labels, predicted: Mask) -> float:
-    """Matthews' correlation coefficient, 0 where it is undefined."""
-    cases = float(labels.sum())
-    counts = predicted[labels == 1].sum(keepdims=True), predicted[labels == 0].sum(keepdims=True)
-    return float(mcc_from_counts(*counts, cases, len(labels) - cases)[0])
+    def columns(self) -> Columns:
+        if self.follow_up is None:
+            return {"label": self.labels}
+        return {"label": self.labels, "weight": self.weights}
 
+    @property
+    def strata(self) -> IndexArray:
+        return self.labels
 
-def accuracy(labels: Labels, predicted: Mask) -> float:
-    return float(np.mean(labels == predicted))
+    @property
+    def stratum_names(self) -> tuple[str, ...]:
+        return "negative", "positive"
+
+    def concordance(self, scores: FloatVector) -> float:
+        """The AUC, with ties counted as half. The direction is never flipped."""
+        _require_finite(scores)
+        cases = self.labels == 1
+        beaten = _shares_below(scores[cases], scores[~cases], self.weights[~cases])
+        return _weighted_mean(beaten, self.weights[cases])
+
+    def resampled_concordances(self, scores: FloatVector, times: FloatMatrix) -> FloatVector:
+        _require_finite(scores)
+        weights = times if self.follow_up is None else times * self.weights[:, None]
+        cases = np.flatnonzero(self.labels == 1)
+        controls = np.flatnonzero(self.labels == 0)
+        controls = controls[np.argsort(scores[controls])]
+        below = np.zeros((len(controls) + 1, weights.shape[1]), weights.dtype)
+        np.cumsum(weights[controls], axis=0, out=below[1:])
+        twice_beaten = sum(below[scores[controls].searchsorted(scores[cases], side)] for side in ("left", "right"))
+        twice_concordant = np.einsum("ij,ij->j", weights[cases], twice_beaten, dtype=np.float64)
+        return twice_concordant / (2.0 * weights[cases].sum(axis=0) * below[-1])
+
+    def pair_shares(self, scores: FloatVector) -> FloatVector:
+        """DeLong's components."""
+        _require_finite(scores)
+        cases = self.labels == 1
+        shares = np.empty(len(self))
+        shares[cases] = _shares_below(scores[cases], scores[~cases], self.weights[~cases])
+        shares[~cases] = 1 - _shares_below(scores[~cases], scores[cases], self.weights[cases])
+        return shares
+
+    def mean_share(self, shares: FloatVector) -> float:
+        cases = self.labels == 1
+        return _weighted_mean(shares[cases], self.weights[cases])
+
+    def influence(self, shares: FloatVector, groups: IndexArray) -> FloatVector:
+        influence = np.empty(len(self))
+        for members in self.stratum_masks().values():
+            weights = self.weights[members]
+            deviations = shares[members] - _weighted_mean(shares[members], weights)
+            draws = np.count_nonzero(np.bincount(groups[members]))
+            influence[members] = deviations * weights / weights.sum() * np.sqrt(draws / (draws - 1))
+        return influence
+
+    def expected_variance(self, concordance: float) -> float:
+        """Hanley and McNeil 1982."""
+        controls, cases = np.bincount(self.labels)
+        auc = concordance
+        between_cases = auc / (2 - auc) - auc**2
+        between_controls = 2 * auc**2 / (1 + auc) - auc**2
+        spread = auc * (1 - auc) + (cases - 1) * between_cases + (controls - 1) * between_controls
+        return float(spread / (cases * controls))
+
+    def call_metrics(self, predicted: Mask) -> dict[str, float]:
+        """Matthews' correlation coefficient, which is 0 where it is undefined, and the accuracy."""
+        cases = self.labels == 1
+        mcc = mcc_from_counts(
+            true_positives=self.weights[cases & predicted].sum(keepdims=True),
+            false_positives=self.weights[~cases & predicted].sum(keepdims=True),
+            cases=self.weights[cases].sum(),
+            controls=self.weights[~cases].sum(),
+        )
+        return {"mcc": float(mcc[0]), "accuracy": _weighted_mean(cases == predicted, self.weights)}
+
+    @property
+    def null_prediction(self) -> float:
+        """The share of cases among the rows."""
+        return float(self.labels.mean())
+
+    @property
+    def null_score(self) -> float:
+        return float(np.log(self.null_prediction / (1 - self.null_prediction)))
+
+    def loss(self, scores: Array) -> Array:
+        """The logistic loss, for scores that are log-odds."""
+        return (np.logaddexp(0, scores) - self.labels * scores).sum(axis=-1)
+
+    def derivatives(self, scores: Array) -> tuple[Array, Array]:
+        fitted = (1 + np.tanh(scores / 2)) / 2
+        return fitted - self.labels, fitted * (1 - fitted)
+
+    def calibrate(self, inner: FloatVector, oob: FloatVector | None) -> Calibration:
+        _require_finite(inner)
+        return calibrate(inner, oob, self.labels, self.weights)
+
+    def calibration_summary(self, probabilities: FloatMatrix) -> dict[str, float]:
+        return curves.calibration_fit(self.labels, self.weights, probabilities)._asdict()
+
+    def curves(self, probabilities: FloatMatrix) -> dict[str, Columns]:
+        predicted, observed = curves.calibration_curve(self.labels, self.weights, probabilities)
+        return {
+            "roc": {
+                "false_positive_rate": curves.FALSE_POSITIVE_RATES,
+                "sensitivity": curves.roc_curve(self.labels, self.weights, probabilities),
+            },
+            "calibration_curve": {"predicted": predicted, "observed": observed},
+            "decision_curve": {
+                "threshold": curves.THRESHOLDS,
+                "net_benefit": curves.net_benefit(self.labels, self.weights, probabilities),
+                "treat_all": curves.net_benefit(self.labels, self.weights, np.ones((1, len(self)))),
+            },
+        }
 
 
 def signs(labels: Labels) -> FloatVector:
+    """+1 for a case and −1 for a control, as margins are written."""
     return 2.0 * labels - 1.0
-
-
-def most_folds(labels: Labels, groups: IndexArray) -> int:
-    """An upper limit on the number of folds that can each hold both classes."""
-    return min(len(np.unique(groups[labels == label])) for label in (0, 1))
-
-
-def assign_folds(labels: Labels, groups: IndexArray, n_folds: int, seed: int) -> IndexArray:
-    """Stratified folds that keep each group whole. `n_folds` must be at most `most_folds`.
-
-    Groups go, largest first and otherwise at random, to the fold that most lacks their classes. Groups with both
-    classes are placed before the others, so every fold gets both. With groups of one this is plain stratification.
-    """
-    _, group_of = np.unique(groups, return_inverse=True)
-    members = np.zeros((group_of.max() + 1, 2))
-    np.add.at(members, (group_of, labels), 1)
-    shares = members / members.sum(axis=0)
-    shuffled = np.random.default_rng(seed).permutation(len(members))
-    order = shuffled[np.lexsort((-shares[shuffled].sum(axis=1), (members[shuffled] == 0).any(axis=1)))]
-    filled, fold_of = np.zeros((n_folds, 2)), np.empty(len(members), np.int16)
-    for group in order:
-        crowding = filled @ (shares[group] / members.sum(axis=0))
-        fold_of[group] = np.lexsort((filled.sum(axis=1), crowding))[0]
-        filled[fold_of[group]] += members[group]
-    return fold_of[group_of]
-
-
-def sigmoid(log_odds: Array) -> Array:
-    return np.exp(-np.logaddexp(0, -log_odds))
-
-
-def fit_sigmoid(scores: FloatVector, targets: Array) -> tuple[float, float]:
-    """The slope and intercept of a logistic regression on one column, by damped Newton steps."""
-    inputs, weights = np.vstack([scores, np.ones(len(scores))]), np.zeros(2)
-    for _ in range(100):
-        fitted = sigmoid(weights @ inputs)
-        step = np.linalg.solve(
-            (inputs * fitted * (1 - fitted)) @ inputs.T + 1e-9 * np.eye(2), inputs @ (targets - fitted)
-        )
-        size = float(np.abs(step @ inputs).mean())
-        weights += step / max(size / 2, 1)
-        if size < 1e-8:
-            break
-    return float(weights[0]), float(weights[1])

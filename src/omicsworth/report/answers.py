@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from omicsworth.report.task_view import TaskView
 from omicsworth.study.fields import CLINICAL
+from omicsworth.study.keys import joined
 from omicsworth.study.naming import modalities_in_words
 
 
@@ -87,6 +88,13 @@ def _smallest(task: TaskView) -> Iterator[Sentence]:
             )
 
 
+def _learners(task: TaskView) -> Iterator[Sentence]:
+    for row in task["learners"].itertuples():
+        how = "against" if row.verdict == "inconclusive" else f"predicts {row.verdict} than"
+        subject = f"On {modalities_in_words(row.modalities)}, {row.model}"
+        yield Sentence(f"{subject} {how} the built-in models' best: {_difference(row)}.", row.verdict)
+
+
 def _controls(task: TaskView) -> Iterator[Sentence]:
     aucs = task.controls("performance").query("model == 'best' and modalities == @task.everything")["auc"]
     claims = task.controls("verdicts")["verdict"].isin(["helps", "better", "worse"])
@@ -102,13 +110,16 @@ def _controls(task: TaskView) -> Iterator[Sentence]:
     if table.empty:
         yield Sentence("No external cohort was given.", "not_assessed")
         return
-    for row in table[table["model"] + ":" + table["modalities"] == task.outline.final_key].itertuples():
+    final = task.outline.final_key
+    for row in table[(table["model"] == final.name) & (table["modalities"] == joined(final.modalities))].itertuples():
         yield Sentence(f"On the {row.n:,} patients of {row.validated_on}, the saved model reaches {_auc(row)}.")
 
 
 def answers(task: TaskView) -> dict[str, list[Sentence]]:
     questions = {
         "Which assay predicts best?": _assays, "What does each assay add to the clinical data?": _added_value,
-        "Does combining help?": _integration, "How small can the model be?": _smallest, "Does it hold up?": _controls,
+        "Does combining help?": _integration,
+        "Do your own learners do better?": _learners,
+        "How small can the model be?": _smallest, "Does it hold up?": _controls,
     }  # fmt: skip
     return {question: sentences for question, answer in questions.items() if (sentences := list(answer(task)))}

@@ -5,25 +5,18 @@ from platform import python_version
 from typing import NamedTuple
 
 from omicsworth.results.task_results import Frames
-from omicsworth.study.methods import REGISTRY
+from omicsworth.study.methods import MethodCall
 from omicsworth.study.model_plan import ModelPlan
-from omicsworth.study.naming import model_in_words
 from omicsworth.study.settings import ReportSettings
+from omicsworth.study.steps import BaseStep, CombinedStep
 
-CITATIONS = {
-    "combat": "Johnson WE, Li C, Rabinovic A. Biostatistics 2007;8:118-127.",
-    "mdfs": "Mnich K, Rudnicki WR. Inf Sci 2020;524:277-297.",
-    "sgof": "Carvajal-Rodríguez A, de Uña-Alvarez J, Rolán-Alvarez E. BMC Bioinformatics 2009;10:209.",
-    "boruta": "Kursa MB, Rudnicki WR. J Stat Softw 2010;36(11):1-13.",
-    "svmrfe": "Guyon I, Weston J, Barnhill S, Vapnik V. Mach Learn 2002;46:389-422.",
-    "forest": "Breiman L. Mach Learn 2001;45:5-32.",
-    "nnls": "van der Laan MJ, Polley EC, Hubbard AE. Stat Appl Genet Mol Biol 2007;6:25.",
-    "hybrid": "Polewko-Klim A, Mnich K, Rudnicki WR. J Med Syst 2021;45:45.",
-    "ray": "Ray B, Henaff M, Ma S, et al. Sci Rep 2014;4:4411.",
-    "delong": "DeLong ER, DeLong DM, Clarke-Pearson DL. Biometrics 1988;44:837-845.",
-    "bootstrap": "Tsamardinos I, Greasidou E, Borboudakis G. Mach Learn 2018;107:1895-1922.",
-    "holm": "Holm S. Scand J Stat 1979;6:65-70.",
-}
+COMBAT = "Johnson WE, Li C, Rabinovic A. Biostatistics 2007;8:118-127."
+SGOF = "Carvajal-Rodríguez A, de Uña-Alvarez J, Rolán-Alvarez E. BMC Bioinformatics 2009;10:209."
+POLEWKO = "Polewko-Klim A, Mnich K, Rudnicki WR. J Med Syst 2021;45:45."
+RAY = "Ray B, Henaff M, Ma S, et al. Sci Rep 2014;4:4411."
+DELONG = "DeLong ER, DeLong DM, Clarke-Pearson DL. Biometrics 1988;44:837-845."
+BOOTSTRAP = "Tsamardinos I, Greasidou E, Borboudakis G. Mach Learn 2018;107:1895-1922."
+HOLM = "Holm S. Scand J Stat 1979;6:65-70."
 LIBRARIES = ("omicsworth", "snakemake", "numpy", "scipy", "numba")
 
 
@@ -39,20 +32,26 @@ def _listed(words: list[str]) -> str:
 
 class _Writer:
     def __init__(self, settings: ReportSettings, tables: Frames) -> None:
-        self.settings, self.protocol, self.tables, self.cited = settings, settings.protocol, tables, list[str]()
-        plans = [
-            ModelPlan(self.protocol, dict(kinds))
-            for kinds in dict.fromkeys(tuple(task.kinds.items()) for task in settings.tasks)
-        ]
-        self.selectors = list(dict.fromkeys(step.selector.name for plan in plans for step in plan.selections.values()))
-        self.steps = [step for plan in plans for step in plan.steps]
+        self.settings = settings
+        self.protocol = settings.protocol
+        self.tables = tables
+        self.cited: list[str] = []
+        distinct_kinds = dict.fromkeys(tuple(task.kinds.items()) for task in settings.tasks)
+        plans = [ModelPlan(self.protocol, dict(kinds)) for kinds in distinct_kinds]
+        self.selectors = [step.selector for plan in plans for step in plan.selections.values()]
+        steps = [step for plan in plans for step in plan.steps if isinstance(step, BaseStep | CombinedStep)]
+        self.steps = [step for step in steps if not step.is_foreign]
+        self.foreign = {step.learner.name: step.learner for step in steps if step.learner.method.is_foreign}
 
-    def cite(self, name: str) -> str:
-        name = "mdfs" if name.startswith("mdfs") else name
-        if name not in CITATIONS:
+    def cite(self, citation: str) -> str:
+        if not citation:
             return ""
-        self.cited += [name] * (name not in self.cited)
-        return f" [{self.cited.index(name) + 1}]"
+        if citation not in self.cited:
+            self.cited.append(citation)
+        return f" [{self.cited.index(citation) + 1}]"
+
+    def _cited(self, calls: list[MethodCall]) -> str:
+        return _listed([call.label + self.cite(call.method.citation) for call in calls])
 
     def design(self) -> str:
         cv, groups = self.protocol.cv, [task.group for task in self.settings.tasks if task.group]
@@ -73,7 +72,7 @@ class _Writer:
                 steps += [f"{words} {_listed(list(table.loc[used, 'modality']))}"] * bool(used.any())
             steps += [f"clipping of {options.clip:.1%} at each end of continuous assay features"] * bool(options.clip)
             if (corrected := table["batches"] > 0).any():
-                steps.append(f"ComBat{self.cite('combat')} of {_listed(list(table.loc[corrected, 'modality']))}")
+                steps.append(f"ComBat{self.cite(COMBAT)} of {_listed(list(table.loc[corrected, 'modality']))}")
         where = (
             "fitted on all patients, as was any Boruta selection, which makes the estimates optimistic"
             if options.whole_cohort
@@ -85,12 +84,9 @@ class _Writer:
         if not self.selectors:
             return ""
         options = self.protocol.selection
-        text = (
-            "Features were selected within each outer and inner training fold by "
-            f"{_listed([REGISTRY[name].label + self.cite(name) for name in self.selectors])}."
-        )
-        if any(REGISTRY[name].role == "filter" for name in self.selectors):
-            screen = "" if options.screen == "none" else f"the {options.screen} SGoF discoveries{self.cite('sgof')}, "
+        text = f"Features were selected within each outer and inner training fold by {self._cited(self.selectors)}."
+        if any(call.method.role == "filter" for call in self.selectors):
+            screen = "" if options.screen == "none" else f"the {options.screen} SGoF discoveries{self.cite(SGOF)}, "
             text += (
                 f" Filters kept {screen}at most {' or '.join(map(str, options.top))} features with an absolute "
                 f"Spearman correlation of at most {options.correlation:g}."
@@ -98,23 +94,11 @@ class _Writer:
         return text
 
     def models(self) -> str:
-        learners = [
-            learner.name
-            for step in self.steps
-            if step.family == "single" and (learner := getattr(step, "learner", None))
-        ]
-        text = (
-            f"Each modality was modelled by {_listed([REGISTRY[name].label + self.cite(name) for name in learners])}."
-        )
-        combined = [
-            "concatenation"
-            if step.family == "early"
-            else model_in_words(step.model).partition(",")[0]
-            + self.cite("hybrid" if step.model.startswith("hybrid") else step.model.removeprefix("super_"))
-            for step in self.steps
-            if step.family not in ("single", "selected")
-        ]
-        text += f" Modalities were combined by {_listed(combined)}." * bool(combined)
+        learners = [step.learner for step in self.steps if step.family == "single"]
+        text = f"Each modality was modelled by {self._cited(learners)}."
+        combined = [self._combination(step) for step in self.steps if step.family not in ("single", "selected")]
+        if combined:
+            text += f" Modalities were combined by {_listed(combined)}."
         rule = (
             "took the model with the highest inner AUC"
             if self.protocol.models.best == "pick"
@@ -125,25 +109,45 @@ class _Writer:
             "fitted to inner out-of-fold scores."
         )
 
+    def _combination(self, step: BaseStep | CombinedStep) -> str:
+        if step.family == "early":
+            return "concatenation"
+        if isinstance(step, CombinedStep) and step.clinical:
+            return "hybrid forest" + self.cite(POLEWKO)
+        return step.label + self.cite(step.learner.method.citation)
+
+    def users_learners(self) -> str:
+        sentences = []
+        for name, call in self.foreign.items():
+            options = call.options
+            made = " ".join(str(options["estimator"]).split())
+            fixed = "".join(f", {parameter} = {value}" for parameter, value in options["parameters"].items())
+            grid = [f"{parameter} in {', '.join(map(str, values))}" for parameter, values in options["grid"].items()]
+            tuning = f", tuned in the inner folds over {'; '.join(grid)}," if grid else ""
+            sentences.append(
+                f'The learner "{name}" ({made}{fixed}){tuning} was compared with that choice and took no part in it.'
+            )
+        return " ".join(sentences)
+
     def statistics(self) -> str:
         text = (
             "The AUC is the mean over test folds. Intervals and two-sided tests use a t statistic whose variance "
-            f"is a weighted sum of DeLong's{self.cite('delong')} "
+            f"is a weighted sum of DeLong's{self.cite(DELONG)} "
             "and the variance between folds, calibrated by simulation. P-values were adjusted by Holm's "
-            f"method{self.cite('holm')} "
+            f"method{self.cite(HOLM)} "
             f"within each task and question, and a gain whose interval lay below {self.protocol.verdict.margin:g} "
             "was judged not useful."
         )
         if self.protocol.papers.ray:
             text += (
-                f" The comparisons across tasks follow Ray et al.{self.cite('ray')}, with reconstructed grids, "
-                f"DeLong's test{self.cite('delong')} "
-                f"and bootstrap bias correction{self.cite('bootstrap')}."
+                f" The comparisons across tasks follow Ray et al.{self.cite(RAY)}, with reconstructed grids, "
+                f"DeLong's test{self.cite(DELONG)} "
+                f"and bootstrap bias correction{self.cite(BOOTSTRAP)}."
             )
         if not self.tables["external_validation"].empty:
             text += (
                 " Models refitted on all patients were scored unchanged on an external cohort, with DeLong's "
-                f"variance{self.cite('delong')}."
+                f"variance{self.cite(DELONG)}."
             )
         versions = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
         return (
@@ -154,8 +158,15 @@ class _Writer:
 
 def methods_text(settings: ReportSettings, tables: Frames) -> MethodsText:
     writer = _Writer(settings, tables)
-    parts = [writer.design(), writer.preprocessing(), writer.selection(), writer.models(), writer.statistics()]
-    return MethodsText(" ".join(filter(None, parts)), [CITATIONS[name] for name in writer.cited])
+    parts = [
+        writer.design(),
+        writer.preprocessing(),
+        writer.selection(),
+        writer.models(),
+        writer.users_learners(),
+        writer.statistics(),
+    ]
+    return MethodsText(" ".join(filter(None, parts)), writer.cited)
 
 
 def tripod_items(tables: Frames) -> list[tuple[str, str, str, str]]:
@@ -166,7 +177,7 @@ def tripod_items(tables: Frames) -> list[tuple[str, str, str, str]]:
         (
             "5, 6",
             "Data sources and participants",
-            "Input files and their hashes",
+            "" if tables["inputs"].empty else "Input files and their hashes",
             "Dates, setting, eligibility, treatments",
         ),
         ("7", "Data preparation", "Methods; preprocessing table", "What was done before these files"),

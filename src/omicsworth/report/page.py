@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from omicsworth.core.tsv import write_tsv
 from omicsworth.report.answers import Sentence, answers
 from omicsworth.report.methods_text import methods_text, tripod_items
 from omicsworth.report.page_tables import Shown, ray_page_tables, shown, task_tables
 from omicsworth.report.ray_figures import RAY_FIGURES
-from omicsworth.report.style import Palette, save_figure, styled
+from omicsworth.report.style import Palette, mark_leak, save_figure, styled
 from omicsworth.report.task_figures import TASK_FIGURES, Drawn
 from omicsworth.report.task_view import TaskView
 from omicsworth.results.task_results import Frames
@@ -34,6 +34,15 @@ class Section(NamedTuple):
     pictures: dict[str, Picture]
     tables: Any
 
+    @property
+    def patients(self) -> str:
+        return f"{self.counts['n']:,} patients, {self.counts['positive']:,} of them positive"
+
+    @property
+    def headline(self) -> Shown | None:
+        best = self.view.of_model("performance", "best")
+        return shown("Cross-validated AUC, with its 95% interval", best, "modalities auc")
+
     def auc_of(self, modalities: str) -> str:
         table = self.view.of_model("performance", "best")
         return next((f"{auc:.2f}" for auc in table.loc[table["modalities"] == modalities, "auc"]), "–")
@@ -49,53 +58,81 @@ class Section(NamedTuple):
 
 
 def _pictures(
-    makers: Iterable[Callable[[Any], Drawn]], source: Any, root: Path, folder: str, leaks: bool
+    makers: Iterable[Callable[[Any], Drawn]], source: Any, root: Path | None, folder: str, leaks: bool
 ) -> dict[str, Picture]:
     pictures = {}
     for make in makers:
-        if drawn := make(source):
-            stem = root / folder / make.__name__
-            svg = save_figure(drawn[0], stem, leaks)
-            write_tsv(stem.with_suffix(".tsv"), drawn[1], leaks)
-            pictures[make.__name__] = Picture(
-                make.__doc__ or "", base64.b64encode(svg.encode()).decode(), f"{folder}/{make.__name__}"
-            )
+        drawn = make(source)
+        if drawn is None:
+            continue
+        figure, table = drawn
+        if leaks:
+            mark_leak(figure)
+        file = f"{folder}/{make.__name__}"
+        svg = save_figure(figure, root / file if root else None)
+        if root:
+            write_tsv(root / f"{file}.tsv", table, leaks)
+        data = base64.b64encode(svg.encode()).decode()
+        pictures[make.__name__] = Picture(caption=make.__doc__ or "", data=data, file=file if root else "")
     return pictures
 
 
-def _section(view: TaskView, root: Path, leaks: bool) -> Section:
-    notes = {} if view["notes"].empty else {level: list(own["note"]) for level, own in view["notes"].groupby("level")}
-    pictures = _pictures(TASK_FIGURES, view, root, f"figures/{view.outline.cohort}/{view.outline.name}", leaks)
-    return Section(view, view["tasks"].iloc[0], answers(view), notes, pictures, task_tables(view))
+def _views(settings: ReportSettings, tables: Frames) -> list[TaskView]:
+    palette = Palette(name for task in settings.tasks for name in task.kinds)
+    return [TaskView(task, tables, settings.protocol, palette) for task in settings.tasks if not task.control_of]
 
 
-def render(settings: ReportSettings, tables: Frames, root: Path) -> str:
-    """Also writes each figure under `root`, with its table."""
-    leaks, palette = (
-        settings.protocol.normalization.whole_cohort,
-        Palette(name for task in settings.tasks for name in task.kinds),
+def _section(view: TaskView, pictures: dict[str, Picture]) -> Section:
+    notes = {}
+    if not view["notes"].empty:
+        notes = {level: list(rows["note"]) for level, rows in view["notes"].groupby("level")}
+    return Section(
+        view=view,
+        counts=view["tasks"].iloc[0],
+        answers=answers(view),
+        notes=notes,
+        pictures=pictures,
+        tables=task_tables(view),
     )
-    with styled():
-        sections = [
-            _section(TaskView(task, tables, settings.protocol, palette), root, leaks)
-            for task in settings.tasks
-            if not task.control_of
-        ]
-        ray_pictures = _pictures(RAY_FIGURES, tables, root, "figures", leaks)
+
+
+def _template(name: str) -> Template:
     environment = Environment(
         loader=PackageLoader("omicsworth.report"),
-        autoescape=True,
+        autoescape=name.endswith(".html"),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    return environment.get_template(name)
+
+
+def render_summary(settings: ReportSettings, tables: Frames, ending: str) -> str:
+    """The answers alone, without figures. `ending` is `html`, for a notebook, or `txt`."""
+    sections = [_section(view, {}) for view in _views(settings, tables)]
+    leaks = settings.protocol.normalization.whole_cohort
+    return _template(f"summary.{ending}").render(sections=sections, leaks=leaks).strip()
+
+
+def render(settings: ReportSettings, tables: Frames, root: Path | None) -> str:
+    """Given a `root`, also writes each figure under it, with its table."""
+    leaks = settings.protocol.normalization.whole_cohort
+    sections = []
+    with styled():
+        for view in _views(settings, tables):
+            folder = f"figures/{view.outline.cohort}/{view.outline.name}"
+            sections.append(_section(view, _pictures(TASK_FIGURES, view, root, folder, leaks)))
+        ray_pictures = _pictures(RAY_FIGURES, tables, root, "figures", leaks)
     tripod = [[cell or "–" for cell in item] for item in tripod_items(tables)]
-    return environment.get_template("report.html").render(
+    return _template("report.html").render(
         settings=settings,
         sections=sections,
         leaks=leaks,
+        has_files=root is not None,
         ray_pictures=ray_pictures,
-        ray_tables=ray_page_tables(tables),
+        ray_tables=ray_page_tables(
+            tables, {step.key.name: step.label for task in settings.tasks for step in task.steps}
+        ),
         methods=methods_text(settings, tables),
         inputs=shown("Input files", tables["inputs"]),
         tripod=Shown(

@@ -8,7 +8,7 @@ import pandas as pd
 from omicsworth.report.task_view import TaskView
 from omicsworth.results.ray import FAMILY_NAMES
 from omicsworth.results.task_results import Frames
-from omicsworth.study.naming import modalities_in_words, model_in_words
+from omicsworth.study.naming import modalities_in_words
 
 HEADINGS = {
     "auc": "AUC",
@@ -41,9 +41,7 @@ class Shown(NamedTuple):
 
 def _cell(name: str, value: object) -> str:
     if isinstance(value, str):
-        return (
-            model_in_words(value) if name == "model" else modalities_in_words(value) if name == "modalities" else value
-        )
+        return modalities_in_words(value) if name == "modalities" else value
     if isinstance(value, bool):
         return "yes" if value else "no"
     if not isinstance(value, float):
@@ -84,7 +82,11 @@ def shown(caption: str, table: pd.DataFrame, columns: str = "", means: bool = Fa
 
 
 def task_tables(task: TaskView) -> Mapping[str, Shown | None]:
-    external, liberal = task["external_validation"], task["improvements_liberal"]
+    def in_words(table: pd.DataFrame) -> pd.DataFrame:
+        return table if table.empty else table.assign(model=table["model"].map(task.labels))
+
+    external = task["external_validation"]
+    liberal = in_words(task["improvements_liberal"])
     if not external.empty:
         external = external.merge(task["performance"][["model", "modalities", "auc"]].rename(columns={"auc": "cv_auc"}))
     return {
@@ -106,12 +108,12 @@ def task_tables(task: TaskView) -> Mapping[str, Shown | None]:
         "compact": shown("How often each variable stays in the compact model", task["compact_variables"]),
         "models": shown(
             "Every model. Picking the highest AUC from this table would be optimistic.",
-            task["performance"],
+            in_words(task["performance"]),
             "modalities model family auc mcc accuracy",
         ),
         "bootstrap": shown(
             "The super learner, scored by bootstrap bias correction as Polewko-Klim did",
-            task["super_learner_bootstrap"],
+            in_words(task["super_learner_bootstrap"]),
         ),
         "liberal": shown(
             "Repeats in which a model beat the clinical one, with Polewko-Klim's tests. These are liberal: "
@@ -120,18 +122,18 @@ def task_tables(task: TaskView) -> Mapping[str, Shown | None]:
         ),
         "final": shown(
             "The saved model, with its cross-validated performance",
-            task["final_models"],
+            in_words(task["final_models"]),
             "model modalities needs auc mcc holds_patient_rows",
         ),
         "external": shown(
             "External validation of the frozen models",
-            external,
+            in_words(external),
             "validated_on model modalities n positive auc cv_auc slope intercept brier",
         ),
     }
 
 
-def ray_page_tables(tables: Frames) -> list[Shown | None]:
+def ray_page_tables(tables: Frames, labels: Mapping[str, str]) -> list[Shown | None]:
     aucs, modalities, families = tables["ray_aucs"], tables["ray_modalities"], tables["ray_families"]
     if aucs.empty:
         return []
@@ -162,6 +164,6 @@ def ray_page_tables(tables: Frames) -> list[Shown | None]:
         ),
         shown(
             "Best on test, and its bootstrap bias correction on pooled probabilities",
-            aucs.dropna(subset="corrected_auc").drop(columns="way"),
+            aucs.dropna(subset="corrected_auc").drop(columns="way").replace({"model": dict(labels)}),
         ),
     ]

@@ -76,17 +76,20 @@ def styled() -> Any:
     return mpl.rc_context(SETTINGS)
 
 
-def save_figure(figure: Figure, stem: Path, leaks: bool = False) -> str:
-    """Writes the PDF and the SVG, and returns the SVG."""
-    if leaks:
-        figure.suptitle(LEAK_WARNING.capitalize(), color=COLOURS[4], fontsize=9)
+def mark_leak(figure: Figure) -> None:
+    figure.suptitle(LEAK_WARNING.capitalize(), color=COLOURS[4], fontsize=9)
+
+
+def save_figure(figure: Figure, stem: Path | None) -> str:
+    """Returns the SVG. Given a `stem`, also writes it there, with the PDF."""
     svg = io.StringIO()
     with warnings.catch_warnings():
         # A browser draws the SVG's text with its own fonts, so a rare character is lost only in the PDF.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None, "Type": None, "Format": None})
-        figure.set_layout_engine("none")
-        with written_whole(stem.with_suffix(".pdf")) as temporary:
-            figure.savefig(temporary, metadata={"CreationDate": None})
-    write_text(stem.with_suffix(".svg"), svg.getvalue())
+        if stem is not None:
+            write_text(stem.with_suffix(".svg"), svg.getvalue())
+            figure.set_layout_engine("none")
+            with written_whole(stem.with_suffix(".pdf")) as temporary:
+                figure.savefig(temporary, metadata={"CreationDate": None})
     return svg.getvalue()

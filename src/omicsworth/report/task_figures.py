@@ -21,7 +21,7 @@ from omicsworth.report.style import (
 )
 from omicsworth.report.task_view import TaskView
 from omicsworth.study.fields import CLINICAL
-from omicsworth.study.naming import ASSAY_SCORE, model_in_words
+from omicsworth.study.naming import ASSAY_SCORE
 
 Drawn = tuple[Figure, pd.DataFrame] | None
 MOST_FEATURES, MOST_BATCHES = 16, 6
@@ -237,7 +237,7 @@ def top_m(task: TaskView) -> Drawn:
     for modalities in dict.fromkeys(table["modalities"]):
         axes.plot([], [], "s", color=task.palette(modalities), label=f" {shortened(modalities)}")
     for model, dash in dashes.items():
-        axes.plot([], [], dash, color=BLACK, label=f" {shortened(model_in_words(model), 34)}")
+        axes.plot([], [], dash, color=BLACK, label=f" {shortened(task.labels[model], 34)}")
     log_axis(axes, "m")
     axes.set(xticks=sorted(set(table["m"])), ylabel="AUC")
     legend_below(figure, axes)

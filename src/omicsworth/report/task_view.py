@@ -15,6 +15,7 @@ class TaskView:
     ) -> None:
         self.outline, self.protocol, self.palette, self._tables = outline, protocol, palette, tables
         self.everything, self.anchor = "+".join(outline.kinds), f"task.{outline.cohort}.{outline.name}"
+        self.labels = {step.key.name: step.label for step in outline.steps}
         self._own: dict[str, pd.DataFrame] = {}
 
     def __getitem__(self, name: str) -> pd.DataFrame:

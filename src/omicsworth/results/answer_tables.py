@@ -6,55 +6,53 @@ from itertools import groupby
 
 import numpy as np
 
-from omicsworth.core.arrays import FloatMatrix
+from omicsworth.outcomes.outcome import Columns
 from omicsworth.results.task_results import Row, TaskResults
-from omicsworth.statistics import curves
-from omicsworth.statistics.verdicts import judge
-from omicsworth.study.naming import split_key
-
-
-def named(key: str) -> Row:
-    return dict(zip(("model", "modalities"), split_key(key), strict=True))
-
-
-def headline_keys(task: TaskResults) -> list[str]:
-    return [key for key in task.summary.keys if key.startswith("best:")]
+from omicsworth.statistics.intervals import Estimate
+from omicsworth.statistics.verdicts import Judgement, judge
+from omicsworth.study.keys import BEST, best_of, joined
 
 
 def performance(task: TaskResults) -> Iterator[Row]:
-    for key, family in zip(task.summary.keys, task.summary.families, strict=True):
-        model, modalities = split_key(key)
-        own = {"model": model, "family": family, "modalities": modalities, "n": len(task.data.labels)}
-        yield own | task.summary.performance(key)
+    for step in task.outline.steps:
+        identity = {"model": step.key.name, "family": step.family, "modalities": joined(step.modalities)}
+        yield {**identity, "n": len(task.data.outcome), **task.summary.performance(step.key)}
+
+
+def _judged(difference: Estimate, judgement: Judgement) -> Row:
+    interval = {"delta_auc": difference.value, "low": difference.low, "high": difference.high}
+    return {**interval, "p": difference.p, **judgement._asdict()}
 
 
 def verdicts(task: TaskResults) -> Iterator[Row]:
-    for question, group in groupby(task.outline.comparisons, lambda own: own.question):
+    for question, group in groupby(task.outline.comparisons, lambda comparison: comparison.question):
         comparisons = list(group)
-        differences = [task.summary.difference(own.model, own.baseline) for own in comparisons]
+        differences = [task.summary.difference(pair.model, pair.baseline) for pair in comparisons]
         judgements = judge(question, differences, task.protocol.verdict.margin)
-        for own, difference, judgement in zip(comparisons, differences, judgements, strict=True):
-            baseline = "best_single" if question == "integration" else split_key(own.baseline)[1]
-            yield {
-                "question": question,
-                "modalities": split_key(own.model)[1],
-                "baseline": baseline,
-                "delta_auc": difference.value,
-                "low": difference.low,
-                "high": difference.high,
-                "p": difference.p,
-                **judgement._asdict(),
-            }
+        for pair, difference, judgement in zip(comparisons, differences, judgements, strict=True):
+            baseline = joined(pair.baseline.modalities) if pair.baseline.name == BEST else pair.baseline.name
+            identity = {"question": question, "modalities": joined(pair.model.modalities), "baseline": baseline}
+            yield {**identity, **_judged(difference, judgement)}
+
+
+def learners(task: TaskResults) -> Iterator[Row]:
+    """Each model that runs a user's learner, against `best` on the same modalities."""
+    keys = [step.key for step in task.outline.steps if step.is_foreign]
+    differences = [task.summary.difference(key, best_of(*key.modalities)) for key in keys]
+    judgements = judge("learner", differences, task.protocol.verdict.margin)
+    for key, difference, judgement in zip(keys, differences, judgements, strict=True):
+        yield {**key.columns(), "baseline": BEST, **_judged(difference, judgement)}
 
 
 def model_sizes(task: TaskResults) -> Iterator[Row]:
     summary = task.summary
     for key, sizes in zip(summary.keys, summary.n_features, strict=True):
         needs, count = Counter(summary.needs[key]).most_common(1)[0]
-        yield named(key) | {
+        yield {
+            **key.columns(),
             "median_features": float(np.median(sizes)),
             "auc": summary.aucs(key).mean(),
-            "usually_needs": needs or "nothing",
+            "usually_needs": joined(needs) or "nothing",
             "share_of_folds": count / sizes.size,
             "folds_with_nothing_selected": int(np.sum(sizes == 0)),
         }
@@ -62,11 +60,10 @@ def model_sizes(task: TaskResults) -> Iterator[Row]:
 
 def choices(task: TaskResults) -> Iterator[Row]:
     """For a selected model, how often each candidate was picked, or was part of the average."""
-    for key, family in zip(task.summary.keys, task.summary.families, strict=True):
-        picks = task.summary.choices[key]
-        if family == "selected":
-            for choice, count in sorted(Counter(own for pick in picks for own in pick.split() if ":" in own).items()):
-                yield named(key) | {"choice": choice, "share_of_folds": count / len(picks)}
+    for key, by_fold in task.summary.chosen.items():
+        counts = Counter(str(candidate) for chosen in by_fold for candidate in chosen)
+        for choice, count in sorted(counts.items()):
+            yield {**key.columns(), "choice": choice, "share_of_folds": count / len(by_fold)}
 
 
 def _mean_count(counts: list[int]) -> float:
@@ -75,58 +72,46 @@ def _mean_count(counts: list[int]) -> float:
 
 def selection_counts(task: TaskResults) -> Iterator[Row]:
     for key, folds in task.summary.selected.items():
-        selector, modality = split_key(key)
-        counts = {
-            name: _mean_count([getattr(own, f"n_{name}") for own in folds])
-            for name in ("candidates", "uncorrelated", "discovered", "uncorrelated_discoveries")
-        }
-        yield {"modality": modality, "selector": selector, **counts} | {
-            "selected": np.mean([len(own.features) for own in folds]),
-            "ever_selected": len({feature for own in folds for feature in own.features}),
-            "folds_with_none": sum(not own.features for own in folds),
+        yield {
+            "modality": joined(key.modalities),
+            "selector": key.name,
+            "candidates": _mean_count([fold.n_candidates for fold in folds]),
+            "uncorrelated": _mean_count([fold.n_uncorrelated for fold in folds]),
+            "discovered": _mean_count([fold.n_discovered for fold in folds]),
+            "uncorrelated_discoveries": _mean_count([fold.n_uncorrelated_discoveries for fold in folds]),
+            "selected": np.mean([len(fold.features) for fold in folds]),
+            "ever_selected": len({feature for fold in folds for feature in fold.features}),
+            "folds_with_none": sum(not fold.features for fold in folds),
         }
 
 
 def feature_frequency(task: TaskResults) -> Iterator[Row]:
     for key, folds in task.summary.selected.items():
-        counts = Counter(feature for own in folds for feature in own.features)
+        counts = Counter(feature for fold in folds for feature in fold.features)
         for feature, count in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])):
-            yield {
-                "modality": split_key(key)[1],
-                "selector": split_key(key)[0],
-                "feature": feature,
-                "share_of_folds": count / len(folds),
-            }
-
-
-def _headline_probabilities(task: TaskResults) -> Iterator[tuple[str, FloatMatrix]]:
-    for key in headline_keys(task):
-        yield split_key(key)[1], task.summary.probabilities[task.summary.index[key]]
-
-
-def roc(task: TaskResults) -> Iterator[Row]:
-    for modalities, probabilities in _headline_probabilities(task):
-        for rate, sensitivity in zip(
-            curves.FALSE_POSITIVE_RATES, curves.roc_curve(task.data.labels, probabilities), strict=True
-        ):
-            yield {"modalities": modalities, "false_positive_rate": rate, "sensitivity": sensitivity}
+            identity = {"modality": joined(key.modalities), "selector": key.name}
+            yield {**identity, "feature": feature, "share_of_folds": count / len(folds)}
 
 
 def calibration(task: TaskResults) -> Iterator[Row]:
-    for modalities, probabilities in _headline_probabilities(task):
-        yield {"modalities": modalities, **curves.calibration_fit(task.data.labels, probabilities)._asdict()}
+    for modalities, probabilities in task.headline_probabilities.items():
+        yield {"modalities": modalities, **task.data.outcome.calibration_summary(probabilities)}
+
+
+def _points(curves: dict[str, dict[str, Columns]], name: str) -> Iterator[Row]:
+    for modalities, tables in curves.items():
+        columns = tables.get(name, {})
+        for values in zip(*columns.values(), strict=True):
+            yield {"modalities": modalities, **dict(zip(columns, values, strict=True))}
+
+
+def roc(task: TaskResults) -> Iterator[Row]:
+    return _points(task.curves, "roc")
 
 
 def calibration_curve(task: TaskResults) -> Iterator[Row]:
-    for modalities, probabilities in _headline_probabilities(task):
-        for predicted, observed in zip(*curves.calibration_curve(task.data.labels, probabilities), strict=True):
-            yield {"modalities": modalities, "predicted": predicted, "observed": observed}
+    return _points(task.curves, "calibration_curve")
 
 
 def decision_curve(task: TaskResults) -> Iterator[Row]:
-    treat_all = curves.net_benefit(task.data.labels, np.ones((1, len(task.data.labels))))
-    for modalities, probabilities in _headline_probabilities(task):
-        for threshold, benefit, everyone in zip(
-            curves.THRESHOLDS, curves.net_benefit(task.data.labels, probabilities), treat_all, strict=True
-        ):
-            yield {"modalities": modalities, "threshold": threshold, "net_benefit": benefit, "treat_all": everyone}
+    return _points(task.curves, "decision_curve")

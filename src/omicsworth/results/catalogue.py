@@ -1,9 +1,11 @@
 """Which tables there are. A function's name is its table's."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import pandas as pd
 
+from omicsworth.core.tsv import write_tsv
 from omicsworth.model.handover import Validation
 from omicsworth.results import answer_tables, cohort_tables, model_tables, polewko
 from omicsworth.results.ray import RAY_TABLES, ray_tables
@@ -25,6 +27,7 @@ VERDICT_COLUMNS = [
 ]
 OF_EVERY_TASK = (answer_tables.performance, answer_tables.verdicts, cohort_tables.tasks)
 OF_REAL_TASKS = (
+    answer_tables.learners,
     answer_tables.model_sizes,
     answer_tables.choices,
     answer_tables.selection_counts,
@@ -53,20 +56,38 @@ PRIVATE = ("patients_left_out", "reading_notes")
 """These hold ids, so the report never receives them."""
 
 
-def all_tables(tasks: Sequence[TaskResults], validations: Sequence[Validation], settings: CompareSettings) -> Frames:
+def all_tables(
+    tasks: Sequence[TaskResults],
+    validations: Sequence[Validation],
+    input_hashes: Mapping[str, str],
+    settings: CompareSettings,
+) -> Frames:
     """A table that does not apply to the study is there too, without columns."""
-    real = [task for task in tasks if task.outline.control_of is None]
-    rows = {
-        make.__name__: [task.identity | row for task in chosen for row in make(task)]
-        for makers, chosen in ((OF_EVERY_TASK, tasks), (OF_REAL_TASKS, real))
-        for make in makers
-    }
-    rows["external_validation"] = [row for own in validations for row in model_tables.external_validation(own)]
-    rows["notes"] += [row for own in validations for row in model_tables.validation_notes(own)]
-    tables = {
-        name: pd.DataFrame(own, columns=VERDICT_COLUMNS if name == "verdicts" else None) for name, own in rows.items()
-    }
-    tables |= {name: pd.DataFrame() for name in RAY_TABLES}
-    return tables | (
-        ray_tables(real, settings.protocol.verdict.reference, settings.seed) if settings.protocol.papers.ray else {}
-    )
+    real_tasks = [task for task in tasks if task.outline.control_of is None]
+    rows = {}
+    for makers, chosen in ((OF_EVERY_TASK, tasks), (OF_REAL_TASKS, real_tasks)):
+        for make in makers:
+            rows[make.__name__] = [task.identity | row for task in chosen for row in make(task)]
+    rows["external_validation"] = []
+    for validation in validations:
+        rows["external_validation"] += model_tables.external_validation(validation)
+        rows["notes"] += model_tables.validation_notes(validation)
+    tables = {name: pd.DataFrame(of_table) for name, of_table in rows.items()}
+    tables["verdicts"] = pd.DataFrame(rows["verdicts"], columns=VERDICT_COLUMNS)
+    tables["inputs"] = pd.DataFrame(sorted(input_hashes.items()), columns=["input", "sha256"])
+    if settings.protocol.papers.ray:
+        return tables | ray_tables(real_tasks, settings.protocol.verdict.reference, settings.seed)
+    return tables | {name: pd.DataFrame() for name in RAY_TABLES}
+
+
+def without_ids(tables: Frames) -> Frames:
+    return {name: table for name, table in tables.items() if name not in PRIVATE}
+
+
+def write_tables(tables: Frames, folder: Path, leaks: bool) -> None:
+    """A table that does not apply is removed, so that one from an earlier run cannot pass for a result."""
+    for name, table in tables.items():
+        if len(table.columns):
+            write_tsv(folder / f"{name}.tsv", table, leaks)
+        else:
+            (folder / f"{name}.tsv").unlink(missing_ok=True)

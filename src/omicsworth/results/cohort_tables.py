@@ -7,20 +7,22 @@ import numpy as np
 
 from omicsworth.core.arrays import FloatVector
 from omicsworth.results.task_results import Row, TaskResults
-from omicsworth.study.methods import REGISTRY
-from omicsworth.study.naming import split_key
+from omicsworth.study.keys import joined
+from omicsworth.study.methods.selector_methods import BORUTA
 
 
 def tasks(task: TaskResults) -> Iterator[Row]:
-    positive, negative = task.summary.class_counts
     yield {
-        "outcome": task.outline.outcome, "n": positive + negative, "positive": positive, "negative": negative,
-        "modalities": "+".join(task.outline.kinds), "groups": len(np.unique(task.data.groups)),
-    }  # fmt: skip
+        "outcome": task.outline.outcome,
+        "n": len(task.data.outcome),
+        **task.data.outcome.counts(),
+        "modalities": joined(task.outline.kinds),
+        "groups": len(np.unique(task.data.groups)),
+    }
 
 
 def patient_flow(task: TaskResults) -> Iterator[Row]:
-    remaining = len(task.data.labels) + sum(map(len, task.data.left_out.values()))
+    remaining = len(task.data.outcome) + sum(map(len, task.data.left_out.values()))
     yield {"step": "in the clinical table", "left_out": 0, "remaining": remaining}
     for reason, patients in task.data.left_out.items():
         remaining -= len(patients)
@@ -58,7 +60,7 @@ def _quartiles(values: FloatVector) -> str:
 
 
 def characteristics(task: TaskResults) -> Iterator[Row]:
-    classes = {"positive": task.data.labels == 1, "negative": task.data.labels == 0}
+    classes = task.data.outcome.stratum_masks()
     for predictor, values in zip(task.data.predictors, task.data.clinical.T, strict=True):
         counted = {level: values == code for code, level in enumerate(predictor.spellings)}
         if not counted and len(levels := np.unique(values[~np.isnan(values)])) <= 6:
@@ -112,7 +114,7 @@ def _design_notes(task: TaskResults) -> Iterator[str]:
     if data.imported_folds is not None:
         yield "The folds were imported."
     if outline.group:
-        one_class = sum(np.ptp(data.labels[data.groups == group]) == 0 for group in np.unique(data.groups))
+        one_class = sum(np.ptp(data.outcome.strata[data.groups == group]) == 0 for group in np.unique(data.groups))
         yield (
             f"Patients with the same {outline.group} stayed together, in the outer and inner folds. Its "
             f"{data.groups.max() + 1} "
@@ -130,15 +132,16 @@ def _design_notes(task: TaskResults) -> Iterator[str]:
                 "leaves much of the batch effect."
             )
     for key, folds_selected in task.summary.selected.items():
-        selector, name = split_key(key)
-        if selector == "boruta" and (count := sum(own.n_discovered == 0 for own in folds_selected)):
+        selector = task.protocol.method_table.calls[key.name]
+        name = joined(key.modalities)
+        if selector.method is BORUTA and (count := sum(own.n_discovered == 0 for own in folds_selected)):
             yield (
                 f"Boruta confirmed nothing in {name} in {count} of {len(folds_selected)} folds, which kept the "
                 "tentative variables, or else all."
             )
         elif count := sum(not own.features for own in folds_selected):
             yield (
-                f"{REGISTRY[selector].label} selected nothing in {name} in {count} of {len(folds_selected)} "
+                f"{selector.label} selected nothing in {name} in {count} of {len(folds_selected)} "
                 "folds. There, its "
                 "models predict the prevalence and combinations leave them out."
             )

@@ -2,70 +2,83 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from omicsworth.results.answer_tables import named
 from omicsworth.results.task_results import Row, TaskResults
 from omicsworth.statistics.paper_tests import paired_t_p, sign_test_p
 from omicsworth.study.fields import CLINICAL
+from omicsworth.study.keys import ModelKey, best_of
 
 
-def _variants(task: TaskResults, analysis: str) -> dict[tuple[str, str, int], dict[int, float]]:
-    """Each variant's AUC by fold."""
-    found: dict[tuple[str, str, int], dict[int, float]] = defaultdict(dict)
-    for own, model, label, size, fold, auc in task.summary.variants:
-        if own == analysis:
-            found[model, label, 0 if label else size][fold] = auc
+class _Series(NamedTuple):
+    """The variants that are averaged over folds: those without one variable, or those of one size."""
+
+    model: ModelKey
+    without: str
+    size: int
+
+
+def _aucs_by_fold(task: TaskResults, analysis: str) -> dict[_Series, dict[int, float]]:
+    found: dict[_Series, dict[int, float]] = defaultdict(dict)
+    for variant, fold, auc in task.summary.variants:
+        if variant.analysis == analysis:
+            size = 0 if variant.without else variant.size
+            found[_Series(variant.model, variant.without, size)][fold] = auc
     return found
 
 
 def top_m(task: TaskResults) -> Iterator[Row]:
-    for (key, _, size), aucs in _variants(task, "top_m").items():
-        yield named(key) | {"m": size, "auc": np.mean(list(aucs.values()))}
+    for series, aucs in _aucs_by_fold(task, "top_m").items():
+        yield {**series.model.columns(), "m": series.size, "auc": np.mean(list(aucs.values()))}
 
 
-def _changes(task: TaskResults, analysis: str) -> Iterator[tuple[str, int, Row]]:
+def _changes(task: TaskResults, analysis: str) -> Iterator[tuple[_Series, Row]]:
     """Against the same fold's full model, so that folds with different variables can be averaged."""
-    path = _variants(task, "elimination")
-    full = {fold: auc for _, aucs in sorted(path.items()) for fold, auc in aucs.items()}
-    for (_, label, size), aucs in sorted(_variants(task, analysis).items()):
+    full: dict[int, float] = {}
+    for _, aucs in sorted(_aucs_by_fold(task, "elimination").items()):
+        full |= aucs  # The largest size comes last.
+    for series, aucs in sorted(_aucs_by_fold(task, analysis).items()):
         changes = np.array([auc - full[fold] for fold, auc in aucs.items()])
-        spread = changes.std(ddof=1) if len(changes) > 1 else np.nan
-        yield (
-            label,
-            size,
-            {"folds": len(aucs), "auc": np.mean(list(aucs.values())), "delta_auc": changes.mean(), "sd": spread},
-        )
+        row: Row = {
+            "folds": len(aucs),
+            "auc": np.mean(list(aucs.values())),
+            "delta_auc": changes.mean(),
+            "sd": changes.std(ddof=1) if len(changes) > 1 else np.nan,
+        }
+        yield series, row
 
 
 def sensitivity(task: TaskResults) -> Iterator[Row]:
-    return ({"variable": label, **row} for label, _, row in _changes(task, "drop_one"))
+    return ({"variable": series.without, **row} for series, row in _changes(task, "drop_one"))
 
 
 def elimination(task: TaskResults) -> Iterator[Row]:
-    return ({"variables": size, **row} for _, size, row in _changes(task, "elimination"))
+    return ({"variables": series.size, **row} for series, row in _changes(task, "elimination"))
 
 
 def compact_variables(task: TaskResults) -> Iterator[Row]:
     folds = task.summary.compact_variables
-    counts = Counter(name for own in folds for name in own)
-    for name in sorted({label for _, label, _ in _variants(task, "drop_one")}, key=lambda own: (-counts[own], own)):
+    counts = Counter(name for kept in folds for name in kept)
+    names = {series.without for series in _aucs_by_fold(task, "drop_one")}
+    for name in sorted(names, key=lambda name: (-counts[name], name)):
         yield {"variable": name, "share_of_folds": counts[name] / len(folds)}
 
 
 def improvements_liberal(task: TaskResults) -> Iterator[Row]:
     """Repeats share their patients, so these tests call far too many differences significant."""
-    summary, baseline = task.summary, f"best:{CLINICAL}"
-    if not task.protocol.papers.polewko or baseline not in summary.index:
+    if not task.protocol.papers.polewko or CLINICAL not in task.outline.kinds:
         return
-    for key, family in zip(summary.keys, summary.families, strict=True):
-        for metric in ("auc", "mcc", "accuracy") if family in ("early", "late", "hybrid") else ():
-            gains = (
-                summary.metrics[metric][summary.index[key]] - summary.metrics[metric][summary.index[baseline]]
-            ).mean(axis=1)
+    clinical = task.summary.metrics(best_of(CLINICAL))
+    for step in task.outline.steps:
+        if step.family not in ("early", "late", "hybrid"):
+            continue
+        for metric, values in task.summary.metrics(step.key).items():
+            gains = (values - clinical[metric]).mean(axis=1)
             improved = int(np.sum(gains > 0))
-            yield named(key) | {
+            yield {
+                **step.key.columns(),
                 "metric": metric,
                 "gain_over_clinical": gains.mean(),
                 "repeats_improved": improved,
@@ -76,7 +89,6 @@ def improvements_liberal(task: TaskResults) -> Iterator[Row]:
 
 
 def super_learner_bootstrap(task: TaskResults) -> Iterator[Row]:
-    for key, draws in task.summary.bootstraps.items():
-        if draws.shape[1] == 3:
-            means = dict(zip(("auc", "mcc", "accuracy"), draws.mean(axis=0), strict=True))
-            yield named(key) | means | {"draws": len(draws), "outer_fold_auc": task.summary.aucs(key).mean()}
+    for key, draws in task.summary.super_learner_draws.items():
+        means = {metric: values.mean() for metric, values in draws.items()}
+        yield {**key.columns(), **means, "draws": len(draws["auc"]), "outer_fold_auc": task.summary.aucs(key).mean()}

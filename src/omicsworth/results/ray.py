@@ -11,13 +11,14 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from omicsworth.results.bias_correction import ray_groups
 from omicsworth.results.task_results import Frames, Row, TaskResults
-from omicsworth.statistics.delong import delong_p
 from omicsworth.statistics.multiplicity import benjamini_hochberg
-from omicsworth.statistics.paper_tests import paired_permutation_p, proportions_p
+from omicsworth.statistics.paper_tests import delong_p, paired_permutation_p, proportions_p
 from omicsworth.statistics.verdicts import LEVEL
-from omicsworth.study.model_plan import RAY_FAMILIES, find_modality
-from omicsworth.study.naming import split_key
+from omicsworth.study.keys import BEST_SINGLE, ModelKey, best_of, in_order
+from omicsworth.study.model_plan import find_modality
+from omicsworth.study.steps import RAY_FAMILIES, Step
 
 NESTED, ON_TEST = "chosen in training folds", "best on test (optimistic)"
 RAY_TABLES = ("ray_aucs", "ray_within_tasks", "ray_modalities", "ray_families", "ray_multi_against_single")
@@ -26,32 +27,31 @@ FAMILY_NAMES = dict(
 )
 
 
-def _approach(task: TaskResults, group: str, reference: str) -> str:
+def _approach(task: TaskResults, member: Step, reference: str) -> str:
     """Modalities are matched across cohorts by kind. A second one of a kind is told apart by its name."""
-    (model, name), kinds = split_key(group), task.outline.kinds
-    if model != "best":
-        return FAMILY_NAMES[model.removeprefix("best_")]
+    if member.family != "single":
+        return FAMILY_NAMES[member.family]
+    kinds = task.outline.kinds
+    (name,) = member.modalities
     if name == find_modality(reference, kinds):
         return reference
-    return (
-        kinds[name]
-        if name == find_modality(kinds[name], kinds) and kinds[name] != reference
-        else f"{kinds[name]} ({name})"
-    )
+    if name == find_modality(kinds[name], kinds) and kinds[name] != reference:
+        return kinds[name]
+    return f"{kinds[name]} ({name})"
 
 
 class _Contest:
     """One task's approaches under one way of choosing, with DeLong's tests between them."""
 
     def __init__(self, task: TaskResults, reference: str, way: str) -> None:
-        summary, self.task = task.summary, task
-        self.groups = {_approach(task, group, reference): group for group in summary.model_groups()}
-        self.keys = {
-            name: group
-            if way == NESTED
-            else max(summary.model_groups()[group], key=lambda key: summary.aucs(key).mean())
-            for name, group in self.groups.items()
-        }
+        self.task = task
+        summary = task.summary
+        self.groups: dict[str, ModelKey] = {}
+        self.keys: dict[str, ModelKey] = {}
+        for group, members in ray_groups(task.outline.steps).items():
+            name = _approach(task, task.outline.steps[summary.index[members[0]]], reference)
+            self.groups[name] = group
+            self.keys[name] = group if way == NESTED else max(members, key=lambda key: summary.aucs(key).mean())
         self.aucs = {name: round(float(summary.aucs(key).mean()), 12) for name, key in self.keys.items()}
         self.single = [name for name in self.keys if name not in FAMILY_NAMES.values()]
         self.multi = [name for name in self.keys if name in FAMILY_NAMES.values()]
@@ -59,7 +59,7 @@ class _Contest:
         # Repeats are not further patients, so each patient's components are averaged over them.
         shares = {name: summary.evidence(key).shares.mean(axis=0) for name, key in self.keys.items()}
         pairs = list(combinations(self.keys, 2))
-        raw = np.array([delong_p(task.data.labels, shares[one] - shares[other]) for one, other in pairs])
+        raw = np.array([delong_p(task.data.outcome, shares[one] - shares[other]) for one, other in pairs])
         self.p = dict(zip(map(frozenset, pairs), raw, strict=True))
         self.adjusted = dict(zip(map(frozenset, pairs), benjamini_hochberg(raw), strict=True))
 
@@ -69,9 +69,7 @@ class _Contest:
     def rows(self) -> Iterator[Row]:
         for name, key in self.keys.items():
             draws = (
-                self.task.summary.bootstraps[self.groups[name]][:, 0]
-                if key != self.groups[name]
-                else np.array([np.nan])
+                self.task.summary.corrected_aucs[self.groups[name]] if key != self.groups[name] else np.array([np.nan])
             )
             corrected = dict(
                 zip(
@@ -80,9 +78,7 @@ class _Contest:
                     strict=True,
                 )
             )
-            yield (
-                self.task.identity | {"approach": name, "model": split_key(key)[0], "auc": self.aucs[name]} | corrected
-            )
+            yield (self.task.identity | {"approach": name, "model": key.name, "auc": self.aucs[name]} | corrected)
 
     def tests(self) -> Iterator[Row]:
         for one, other in combinations(self.keys, 2):
@@ -129,8 +125,8 @@ def _multi_against_single(contests: Sequence[_Contest], way: str) -> Iterator[Ro
     def gain(own: _Contest) -> float:
         if way == ON_TEST:
             return max(own.aucs[name] for name in own.multi) - own.aucs[own.best_single]
-        everything = "+".join(own.task.outline.kinds)
-        return own.task.summary.difference(f"best:{everything}", f"best_single:{everything}").value
+        everything = in_order(own.task.outline.kinds)
+        return own.task.summary.difference(best_of(*everything), ModelKey(BEST_SINGLE, everything)).value
 
     if gains := [gain(own) for own in contests if own.multi]:
         wins = [own for own in gains if own > 0]

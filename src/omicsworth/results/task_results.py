@@ -1,14 +1,17 @@
 """What tables are made from, and how they pass to the report."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
 from omicsworth.cohort.task_data import TaskData
-from omicsworth.core.arrays import Array
+from omicsworth.core.arrays import Array, FloatMatrix
 from omicsworth.core.records import Record
 from omicsworth.evaluation.task_summary import TaskSummary
 from omicsworth.model.handover import FinalFacts
+from omicsworth.outcomes.outcome import Columns
+from omicsworth.study.keys import BEST, joined
 from omicsworth.study.options import Protocol
 from omicsworth.study.settings import TaskOutline
 
@@ -16,7 +19,8 @@ Row = dict[str, object]
 Frames = dict[str, pd.DataFrame]
 
 
-class TaskResults(NamedTuple):
+@dataclass(frozen=True)
+class TaskResults:
     outline: TaskOutline
     protocol: Protocol
     summary: TaskSummary
@@ -29,6 +33,16 @@ class TaskResults(NamedTuple):
     @property
     def identity(self) -> dict[str, object]:
         return {"cohort": self.outline.cohort, "task": self.outline.name}
+
+    @property
+    def headline_probabilities(self) -> dict[str, FloatMatrix]:
+        """Of `best` on each set of modalities, as repeat × patient."""
+        pairs = zip(self.summary.keys, self.summary.probabilities, strict=True)
+        return {joined(key.modalities): probabilities for key, probabilities in pairs if key.name == BEST}
+
+    @cached_property
+    def curves(self) -> dict[str, dict[str, Columns]]:
+        return {name: self.data.outcome.curves(values) for name, values in self.headline_probabilities.items()}
 
 
 class Tables(Record):

@@ -10,6 +10,7 @@ from scipy.special import bdtr, bdtrc
 from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray, Labels, Mask
 from omicsworth.core.matrix import Matrix
 from omicsworth.learners.importance import importance_z
+from omicsworth.outcomes.outcome import Outcome
 from omicsworth.selection.subsets import Subsets, single_set
 
 REJECTED, TENTATIVE, CONFIRMED = -1, 0, 1
@@ -70,9 +71,9 @@ class BorutaSelector:
         decisions = decide(measure, values.shape[1], self.level, self.max_runs)
         return decisions.rough_fix() if self.rough_fix else decisions.decision
 
-    def select(self, matrix: Matrix, rows: IndexArray, labels: Labels, seed: int) -> Subsets:
+    def select(self, matrix: Matrix, rows: IndexArray, outcome: Outcome, seed: int) -> Subsets:
         """The confirmed variables. With none, the tentative ones, or else all, so that a baseline always exists."""
-        decision = self.run(matrix.take_variables(matrix.columns)[rows], labels, seed)
+        decision = self.run(matrix.take_variables(matrix.columns)[rows], outcome.labels, seed)
         chosen = np.unique(matrix.variable)[decision == decision.max()]
         subsets = single_set(np.flatnonzero(np.isin(matrix.variable, chosen)), matrix.n_columns)
         return replace(subsets, n_discovered=int(np.sum(decision == CONFIRMED)))

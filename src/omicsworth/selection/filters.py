@@ -8,6 +8,7 @@ import numpy as np
 
 from omicsworth.core.arrays import FloatVector, IndexArray, Labels, RankMatrix
 from omicsworth.core.matrix import Matrix
+from omicsworth.outcomes.outcome import Outcome
 from omicsworth.selection.mdfs import MdfsTest
 from omicsworth.selection.redundancy import prune_correlated
 from omicsworth.selection.sgof import sgof_discoveries
@@ -27,8 +28,8 @@ class Filter:
         """Each column's statistic, larger for stronger evidence, and its p-value."""
         raise NotImplementedError
 
-    def select(self, matrix: Matrix, rows: IndexArray, labels: Labels, seed: int) -> Subsets:
-        statistics, p_values = self.test(matrix.ranks, rows, labels, seed)
+    def select(self, matrix: Matrix, rows: IndexArray, outcome: Outcome, seed: int) -> Subsets:
+        statistics, p_values = self.test(matrix.ranks, rows, outcome.labels, seed)
         passed = p_values < 1 if self.screen == "none" else sgof_discoveries(p_values, 0.05, self.screen != "binomial")
         found = np.flatnonzero(passed)
         ranked = found[np.lexsort((-statistics[found], p_values[found]))]

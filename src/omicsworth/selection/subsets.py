@@ -5,9 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
-from omicsworth.core.arrays import IndexArray, Labels
+from omicsworth.core.arrays import IndexArray
 from omicsworth.core.matrix import Matrix
 from omicsworth.core.records import Record
+from omicsworth.outcomes.outcome import Outcome
 
 UNCOUNTED = -1
 
@@ -31,8 +32,8 @@ class Subsets(Record):
 
 
 class Selector(Protocol):
-    def select(self, matrix: Matrix, rows: IndexArray, labels: Labels, seed: int) -> Subsets:
-        """Choose among the columns, looking only at `rows`, whose classes are `labels`."""
+    def select(self, matrix: Matrix, rows: IndexArray, outcome: Outcome, seed: int) -> Subsets:
+        """Choose among the columns, looking only at `rows`, whose outcome is `outcome`."""
 
 
 def best_first(ranked: IndexArray, sizes: Sequence[int], n_columns: int) -> Subsets:
@@ -47,5 +48,5 @@ def single_set(columns: IndexArray, n_columns: int) -> Subsets:
 
 
 class KeepAll:
-    def select(self, matrix: Matrix, rows: IndexArray, labels: Labels, seed: int) -> Subsets:
+    def select(self, matrix: Matrix, rows: IndexArray, outcome: Outcome, seed: int) -> Subsets:
         return single_set(matrix.columns, matrix.n_columns)

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from omicsworth.core.arrays import IndexArray, Labels
+from omicsworth.core.arrays import IndexArray
 from omicsworth.core.matrix import Matrix
 from omicsworth.learners.base import Design
 from omicsworth.learners.hinge import HingeProblem
 from omicsworth.outcomes.binary import signs
+from omicsworth.outcomes.outcome import Outcome
 from omicsworth.selection.subsets import Subsets
 
 
@@ -26,12 +27,12 @@ class SvmRfeSelector:
             sizes.append(max(sizes[-1] - max(int(self.step * sizes[-1]), 1), self.fewest))
         return sizes[::-1]
 
-    def select(self, matrix: Matrix, rows: IndexArray, labels: Labels, seed: int) -> Subsets:
+    def select(self, matrix: Matrix, rows: IndexArray, outcome: Outcome, seed: int) -> Subsets:
         sizes, entry = self.schedule(matrix.n_columns), np.zeros(matrix.n_columns, np.int16)
         remaining, gram, size_when_built = matrix.columns, matrix.gram, matrix.n_columns
         coefficients, on_all_rows = None, np.zeros(matrix.n_rows)
         for index in range(len(sizes) - 1, 0, -1):
-            problem = HingeProblem(gram.take(rows, axis=0).take(rows, axis=1), signs(labels), len(remaining))
+            problem = HingeProblem(gram.take(rows, axis=0).take(rows, axis=1), signs(outcome.labels), len(remaining))
             coefficients, _ = problem.solve(self.cost, coefficients)
             on_all_rows[rows] = coefficients
             # Single precision lets identical columns tie, so that their order decides and rounding does not.

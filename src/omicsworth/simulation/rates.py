@@ -12,7 +12,7 @@ from omicsworth.core.arrays import FloatVector
 from omicsworth.simulation.trials import SimulatedCohort, Truth
 from omicsworth.statistics.intervals import auc_interval, difference_interval, evidence_of
 from omicsworth.statistics.verdicts import LEVEL, judge
-from omicsworth.study.model_plan import Comparison
+from omicsworth.study.steps import Comparison
 
 FALSE_CLAIM, FALSE_DISMISSAL, MISSED, POWER = "false claim", "false no_useful_gain", "interval misses", "power"
 SIGNS = {"helps": 1, "better": 1, "worse": -1}
@@ -36,7 +36,7 @@ def outcomes(
     cohort: SimulatedCohort, truth: Truth, repeats: int, comparisons: Sequence[Comparison], margin: float
 ) -> Iterator[Outcome]:
     evidence = {
-        key: evidence_of(cohort.labels, np.arange(len(cohort.labels)), scores[:repeats], cohort.folds[:repeats])
+        key: evidence_of(cohort.outcome, np.arange(len(cohort.outcome)), scores[:repeats], cohort.folds[:repeats])
         for key, scores in zip(cohort.keys, cohort.scores, strict=True)
     }
     true_aucs = dict(zip(truth.keys, truth.aucs.T, strict=True))

@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from omicsworth.cohort.task_data import Predictor, TaskData
+from omicsworth.cohort.task_inputs import TaskInputs
 from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, Labels
+from omicsworth.outcomes.binary import Binary
 
 SCENARIOS = ("noise", "repeats_clinical", "equal_assays", "true_gain")
 N_CLINICAL, N_FEATURES, N_CARRYING, BLOCK = 5, 40, 10, 10
@@ -34,6 +36,14 @@ SETTINGS = (
 )
 
 
+class SimulatedAssay(NamedTuple):
+    values: Array
+
+    @property
+    def features(self) -> list[str]:
+        return [str(column) for column in range(self.values.shape[1])]
+
+
 def _assay(hidden: FloatVector | None, n_rows: int, correlation: float, rng: np.random.Generator) -> FloatMatrix:
     shared = np.repeat(rng.normal(size=(N_FEATURES // BLOCK, n_rows)), BLOCK, axis=0)
     values = np.sqrt(1 - correlation) * rng.normal(size=(N_FEATURES, n_rows)) + np.sqrt(correlation) * shared
@@ -46,9 +56,7 @@ def class_labels(n_rows: int, setting: Setting) -> Labels:
     return (np.arange(n_rows) < round(n_rows * setting.events / setting.patients)).astype(np.int8)
 
 
-def simulate(
-    scenario: str, setting: Setting, labels: Labels, rng: np.random.Generator
-) -> tuple[TaskData, dict[str, Array]]:
+def simulate(scenario: str, setting: Setting, labels: Labels, rng: np.random.Generator) -> TaskInputs:
     n_rows = len(labels)
     clinical = rng.normal(size=(n_rows, N_CLINICAL))
     clinical[:, :2] += setting.clinical_signal / np.sqrt(2) * labels[:, None]
@@ -60,11 +68,24 @@ def simulate(
         "equal_assays": (first, second),
         "true_gain": (first, None),
     }
-    stored = {
-        name: _assay(own, n_rows, setting.correlation, rng) for name, own in zip("ab", hidden[scenario], strict=True)
+    assays = {
+        name: SimulatedAssay(_assay(signal, n_rows, setting.correlation, rng))
+        for name, signal in zip("ab", hidden[scenario], strict=True)
     }
-    everyone, blank = np.arange(n_rows), ("",) * n_rows
+    everyone = np.arange(n_rows)
     task = TaskData(
-        blank, labels, everyone, blank, PREDICTORS, clinical, dict.fromkeys(stored, everyone), None, {}, {}, {}, {}, ()
+        patients=tuple(map(str, range(n_rows))),
+        outcome=Binary.of(labels),
+        groups=everyone,
+        batches=("",) * n_rows,
+        predictors=PREDICTORS,
+        clinical=clinical,
+        rows=dict.fromkeys(assays, everyone),
+        imported_folds=None,
+        left_out={},
+        overlap={},
+        n_features=dict.fromkeys(assays, N_FEATURES),
+        reading_notes={},
+        warnings=(),
     )
-    return task, stored
+    return TaskInputs(task, assays)

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray, Labels
-from omicsworth.outcomes.binary import most_folds, splits_of
-from omicsworth.statistics import delong
+from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray
+from omicsworth.outcomes.folds import splits_of
+from omicsworth.outcomes.outcome import Outcome
 
 PATIENT_WEIGHT, FOLD_WEIGHT = 1.25, 0.75
 LASTING_SHARE = 0.8
@@ -31,43 +31,44 @@ class Estimate(NamedTuple):
 class Evidence(NamedTuple):
     """One model's cross-validation, with a row per repeat."""
 
-    labels: Labels
+    outcome: Outcome
     groups: IndexArray
     by_fold: FloatMatrix
     shares: FloatMatrix
     """Each patient's DeLong component within the test fold."""
 
 
-def evidence_of(labels: Labels, groups: IndexArray, scores: FloatMatrix, folds: IndexArray) -> Evidence:
-    shares, by_fold = np.empty(scores.shape), np.empty((len(folds), folds.max() + 1))
-    for repeat, own_folds in enumerate(folds):
-        for fold, (_, held) in enumerate(splits_of(own_folds)):
-            shares[repeat, held] = own = delong.components(labels[held], scores[repeat, held])
-            by_fold[repeat, fold] = own[labels[held] == 1].mean()
-    return Evidence(labels, groups, by_fold, shares)
+def evidence_of(outcome: Outcome, groups: IndexArray, scores: Array, folds: IndexArray) -> Evidence:
+    """`scores` and `folds` have one row per repeat. Patients are compared only within their test fold."""
+    shares = np.empty(folds.shape)
+    by_fold = np.empty((len(folds), folds.max() + 1))
+    for repeat, fold_of in enumerate(folds):
+        for fold, split in enumerate(splits_of(fold_of)):
+            held = outcome.take(split.held)
+            shares[repeat, split.held] = held.pair_shares(scores[repeat, split.held])
+            by_fold[repeat, fold] = held.mean_share(shares[repeat, split.held])
+    return Evidence(outcome=outcome, groups=groups, by_fold=by_fold, shares=shares)
 
 
 def _t_interval(
-    value: float, variance: float, labels: Labels, groups: IndexArray, null: float, lowest: float
+    value: float, variance: float, outcome: Outcome, groups: IndexArray, null: float, lowest: float
 ) -> Estimate:
-    error, degrees = float(np.sqrt(variance + FLOOR / np.bincount(labels).min() ** 2)), most_folds(labels, groups) - 1
+    fewest = min(outcome.counts().values())
+    error = float(np.sqrt(variance + FLOOR / fewest**2))
+    degrees = outcome.most_folds(groups) - 1
     reach = float(stdtrit(degrees, 0.975)) * error
-    return Estimate(
-        value, max(value - reach, lowest), min(value + reach, 1), float(2 * stdtr(degrees, -abs(value - null) / error))
-    )
+    p_value = float(2 * stdtr(degrees, -abs(value - null) / error))
+    return Estimate(value=value, low=max(value - reach, lowest), high=min(value + reach, 1), p=p_value)
 
 
 def _cross_validated(evidence: Evidence, null: float, lowest: float) -> Estimate:
-    labels, groups, by_fold, shares = evidence
+    outcome, groups, by_fold, shares = evidence
     n_repeats, n_folds = by_fold.shape
-    of_patients, of_folds = (
-        np.mean([delong.variance(labels, own, groups) for own in shares]),
-        by_fold.var(ddof=1) / n_folds,
-    )
-    variance = (PATIENT_WEIGHT * of_patients + FOLD_WEIGHT * of_folds) * (
-        LASTING_SHARE + (1 - LASTING_SHARE) / n_repeats
-    )
-    return _t_interval(float(by_fold.mean()), variance, labels, groups, null, lowest)
+    of_patients = np.mean([outcome.variance(repeat, groups) for repeat in shares])
+    of_folds = by_fold.var(ddof=1) / n_folds
+    left_after_repeats = LASTING_SHARE + (1 - LASTING_SHARE) / n_repeats
+    variance = (PATIENT_WEIGHT * of_patients + FOLD_WEIGHT * of_folds) * left_after_repeats
+    return _t_interval(float(by_fold.mean()), variance, outcome, groups, null, lowest)
 
 
 def auc_interval(evidence: Evidence) -> Estimate:
@@ -80,19 +81,14 @@ def difference_interval(model: Evidence, baseline: Evidence) -> Estimate:
     return _cross_validated(paired, null=0, lowest=-1)
 
 
-def external_auc_interval(labels: Labels, groups: IndexArray, scores: FloatVector) -> Estimate:
-    """For a frozen model on other patients, where DeLong's variance is all there is."""
-    shares = delong.components(labels, scores)
-    return _t_interval(
-        float(shares[labels == 1].mean()), delong.variance(labels, shares, groups), labels, groups, 0.5, 0
-    )
+def external_auc_interval(outcome: Outcome, groups: IndexArray, scores: FloatVector) -> Estimate:
+    """For a frozen model on other patients, where no folds add to the variance."""
+    shares = outcome.pair_shares(scores)
+    variance = outcome.variance(shares, groups)
+    return _t_interval(outcome.mean_share(shares), variance, outcome, groups, null=0.5, lowest=0)
 
 
-def expected_half_width(labels: Labels, groups: IndexArray, auc: float = 0.75) -> float:
-    """Before any model is fitted, from Hanley and McNeil's variance."""
-    controls, cases = np.bincount(labels)
-    spread = (
-        auc * (1 - auc) + (cases - 1) * (auc / (2 - auc) - auc**2) + (controls - 1) * (2 * auc**2 / (1 + auc) - auc**2)
-    )
-    variance = (PATIENT_WEIGHT + FOLD_WEIGHT) * LASTING_SHARE * spread / (cases * controls)
-    return -_t_interval(0, variance, labels, groups, 0, -1).low
+def expected_half_width(outcome: Outcome, groups: IndexArray, auc: float = 0.75) -> float:
+    """Of the interval of a cross-validated AUC, before any model is fitted."""
+    variance = (PATIENT_WEIGHT + FOLD_WEIGHT) * LASTING_SHARE * outcome.expected_variance(auc)
+    return -_t_interval(0, variance, outcome, groups, null=0, lowest=-1).low

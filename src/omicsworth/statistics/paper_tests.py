@@ -1,12 +1,22 @@
 """The papers' own tests. They treat tasks or repeats that share patients as independent, so they are liberal."""
 
 import numpy as np
-from scipy.special import bdtrc, chdtrc, stdtr
+from scipy.special import bdtrc, chdtrc, ndtr, stdtr
 
 from omicsworth.core.arrays import FloatVector
+from omicsworth.outcomes.outcome import Outcome
 
 PERMUTATIONS = 100_000
 ENUMERATED_UP_TO = 20
+
+
+def delong_p(outcome: Outcome, differences: FloatVector) -> float:
+    """Two-sided, from the difference of two fixed models' `Outcome.pair_shares`."""
+    mean = outcome.mean_share(differences)
+    error = np.sqrt(outcome.variance(differences))
+    if error <= 1e-14:
+        return float(abs(mean) < 1e-14)
+    return float(2 * ndtr(-abs(mean) / error))
 
 
 def paired_permutation_p(differences: FloatVector, seed: int) -> float:

@@ -80,6 +80,11 @@ class Task(Section):
     folds: Text | None = None
     """A table of folds to use, with the columns `patient`, `repeat` and `fold`, such as an earlier run's export."""
 
+    @property
+    def outcome_kind(self) -> str:
+        """Methods declare which kinds they support."""
+        return "binary"
+
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
         if (self.time is None) != (self.horizon is None):

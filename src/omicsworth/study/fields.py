@@ -7,6 +7,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from omicsworth.errors import suggestion
 
 CLINICAL = "clinical"
+MOST_CODES = 15
+"""A clinical variable with more distinct values than this is a measurement, and not a set of codes."""
 NAME_PATTERN = "[A-Za-z0-9_-]+"
 Item = TypeVar("Item")
 
@@ -18,6 +20,14 @@ class Section(BaseModel):
         extra="forbid", frozen=True, use_attribute_docstrings=True, coerce_numbers_to_str=True,
         allow_inf_nan=False, defer_build=True,
     )  # fmt: skip
+
+
+AnySection = TypeVar("AnySection", bound=Section)
+
+
+def narrowed(section: Section, kind: type[AnySection]) -> AnySection:
+    """Only the options of `kind`, so that the others can change without redoing the stage that uses these."""
+    return kind(**{name: getattr(section, name) for name in kind.model_fields if name != "optional"})
 
 
 def unknown_key(section: type[Section], key: str) -> str:

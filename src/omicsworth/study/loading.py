@@ -11,7 +11,8 @@ from pydantic import Field, ValidationError, model_validator
 from omicsworth.errors import InputError, suggestion
 from omicsworth.study.cohorts import Cohort
 from omicsworth.study.fields import CLINICAL, Count, Name, Section, Text, unknown_key
-from omicsworth.study.options import Protocol
+from omicsworth.study.model_lists import ModelLists
+from omicsworth.study.options import Protocol, Verdict
 
 PROTOCOLS = Path(__file__).with_name("protocols")
 
@@ -44,19 +45,28 @@ class Study(Protocol):
     cohorts: Annotated[dict[Name, Cohort], Field(min_length=1)]
 
     @model_validator(mode="after")
+    def _models_can_be_fitted(self) -> Self:
+        ModelLists(self)
+        return self
+
+    @model_validator(mode="after")
     def _names_refer_to_something(self) -> Self:
-        known = {CLINICAL} | {
-            word
-            for own in self.cohorts.values()
-            for name, assay in own.modalities.items()
-            for word in (name, assay.kind)
-        }
-        words = [*(word for members in self.integration.sets for word in members), *(self.final.modalities or [])]
-        for word in words + [self.verdict.reference] * (self.verdict.reference != "expression"):
+        known = {CLINICAL}
+        for cohort in self.cohorts.values():
+            known |= {word for name, assay in cohort.modalities.items() for word in (name, assay.kind)}
+        words = [word for members in self.integration.sets for word in members]
+        words += self.final.modalities or []
+        if self.verdict.reference != Verdict().reference:
+            words.append(self.verdict.reference)
+        for word in words:
             if word not in known:
                 raise ValueError(
                     f'"{word}" is neither the name nor the kind of a modality. {suggestion(word, sorted(known))}'
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _cohorts_fit_together(self) -> Self:
         for name, cohort in self.cohorts.items():
             for task in cohort.tasks:
                 if re.search(r"-shuffled\d+$", task):

@@ -1,271 +1,250 @@
 """Expand a protocol into the exact selections and models of one task, in the order in which they can be fitted."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
-from typing import Any
 
-from omicsworth.study.fields import CLINICAL, Section
-from omicsworth.study.methods import REGISTRY, MethodCall
-from omicsworth.study.naming import split_key
+from omicsworth.study.fields import CLINICAL
+from omicsworth.study.keys import BEST, BEST_SINGLE, COMPACT, SMALLEST, Modalities, ModelKey, best_of, in_order
+from omicsworth.study.method_table import Pair
+from omicsworth.study.methods import MethodCall
+from omicsworth.study.methods.combiner_methods import CLINICAL_FIRST, SOFT_BEST
+from omicsworth.study.methods.learner_methods import FOREST
+from omicsworth.study.methods.selector_methods import KEEP_ALL
+from omicsworth.study.model_lists import EVERY, FAMILY_PICKS, HYBRID_NAMES, LateModel, ModelLists
+from omicsworth.study.naming import FIXED_LABELS
 from omicsworth.study.options import Protocol
+from omicsworth.study.steps import (
+    BaseStep,
+    ChoiceStep,
+    CombinedStep,
+    CompactStep,
+    Comparison,
+    DerivedStep,
+    Family,
+    Part,
+    SelectionStep,
+    Step,
+)
 
-Modalities = tuple[str, ...]
-RAY_FAMILIES = ("early", "late", "kernel")
-
-
-def in_order(modalities: Iterable[str]) -> Modalities:
-    return tuple(sorted(set(modalities), key=lambda name: (name != CLINICAL, name)))
-
-
-def key_of(name: str, modalities: Iterable[str]) -> str:
-    """What identifies a model or a selection within a task."""
-    return f"{name}:{'+'.join(modalities)}"
-
-
-class SelectionStep(Section):
-    selector: MethodCall
-    modalities: Modalities
-    reported_size: int
-    """The features of the subset nearest to this size are named in the tables."""
-
-    @property
-    def key(self) -> str:
-        return key_of(self.selector.name, self.modalities)
-
-
-class Step(Section):
-    model: str
-    family: str
-    modalities: Modalities
-
-    @property
-    def key(self) -> str:
-        return key_of(self.model, self.modalities)
-
-
-class BaseStep(Step):
-    """A learner on features. `selections` is one per modality, or one for their concatenation."""
-
-    learner: MethodCall
-    selections: tuple[str, ...]
-    sizes: tuple[int, ...] = ()
-    """The subset sizes that inner scores may pick, if not all that the selector offers."""
-    curve: tuple[int, ...] = ()
-
-
-class CombinedStep(Step):
-    """A learner on other models' scores and, in a hybrid, on the clinical variables of the selection `clinical`."""
-
-    learner: MethodCall
-    inputs: tuple[str, ...]
-    clinical: str | None = None
-    oob: bool = False
-
-
-class CompactStep(CombinedStep):
-    margin: float
-
-
-class ChoiceStep(Step):
-    """The candidate with the highest inner AUC or, given a `margin`, the smallest that comes within it."""
-
-    candidates: tuple[str, ...]
-    margin: float | None = None
-
-
-class Comparison(Section):
-    question: str
-    model: str
-    baseline: str
+REPORTED_FEATURES = 50
+"""Of an elimination's rounds, the tables name the features of the one nearest to this size."""
 
 
 def find_modality(word: str, kinds: Mapping[str, str]) -> str | None:
     """The modality with this name, or else the first of this kind."""
-    return word if word in kinds else next((name for name in sorted(kinds) if kinds[name] == word), None)
+    if word in kinds:
+        return word
+    return next((name for name in sorted(kinds) if kinds[name] == word), None)
 
 
 class ModelPlan:
     """`kinds` gives each of the task's modalities its kind, which for `clinical` is its name."""
 
     def __init__(self, protocol: Protocol, kinds: Mapping[str, str]) -> None:
-        self._protocol, self._kinds = protocol, kinds
+        self._protocol = protocol
+        self._kinds = kinds
+        self._lists = ModelLists(protocol)
+        self._calls = protocol.method_table.calls
         self.everything = in_order(kinds)
         self.assays = tuple(name for name in self.everything if name != CLINICAL)
         self.reference = find_modality(protocol.verdict.reference, kinds) or (self.assays or self.everything)[0]
-        self.selections: dict[str, SelectionStep] = {}
+        self.selections: dict[ModelKey, SelectionStep] = {}
         self.base: list[BaseStep] = []
-        self.derived: list[CombinedStep | CompactStep | ChoiceStep] = []
-        for name in self.everything:
-            for model in protocol.models.clinical if name == CLINICAL else protocol.models.omics:
-                self._add_base(model, "single", (name,))
-            self._add_best((name,))
-        if len(self.everything) > 1:
-            self._add_choice("best_single", self.everything, [key_of("best", [name]) for name in self.everything])
+        self.derived: list[DerivedStep] = []
+        self._add_single_modalities()
         for members, in_full in self._sets().items():
             self._add_set(members, in_full)
-        candidates = [step.key for step in self.steps if step.family != "selected" or step.model == "best"]
-        self._add_choice("smallest", self.everything, candidates, protocol.sensitivity.margin)
-        if protocol.sensitivity.enabled and CLINICAL in kinds:
-            hybrid = self._hybrid(protocol.sensitivity.column, self.everything)
-            self.derived.append(CompactStep(**dict(hybrid, model="compact"), margin=protocol.sensitivity.margin))
+        self._add_small_models()
 
     @property
     def steps(self) -> list[Step]:
         return [*self.base, *self.derived]
 
-    def find_set(self, words: Iterable[str]) -> Modalities | None:
-        found = [find_modality(word, self._kinds) for word in words]
-        return None if None in found else in_order(name for name in found if name)
+    @property
+    def calls(self) -> list[MethodCall]:
+        """Every use of a method."""
+        selectors = [step.selector for step in self.selections.values()]
+        return selectors + [step.learner for step in self.steps if isinstance(step, BaseStep | CombinedStep)]
 
     @property
-    def final_key(self) -> str:
+    def final_key(self) -> ModelKey:
         """A task that lacks one of the modalities asked for gets those that it has."""
         final = self._protocol.final
         found = [find_modality(word, self._kinds) for word in final.modalities or []]
-        return key_of(final.model, in_order(name for name in found if name) or self.everything)
+        return ModelKey(final.model, in_order(filter(None, found)) or self.everything)
 
-    @property
-    def comparisons(self) -> list[Comparison]:
-        def best(*modalities: str) -> str:
-            return key_of("best", modalities)
-
-        pairs = [
-            ("added_value", best(CLINICAL, name), best(CLINICAL)) for name in self.assays if CLINICAL in self._kinds
-        ]
+    def comparisons(self) -> Iterator[Comparison]:
+        if CLINICAL in self._kinds:
+            for name in self.assays:
+                yield Comparison(question="added_value", model=best_of(CLINICAL, name), baseline=best_of(CLINICAL))
         if len(self.everything) > 1:
-            pairs.append(("integration", best(*self.everything), key_of("best_single", self.everything)))
-        pairs += [("assay", best(name), best(self.reference)) for name in self.everything if name != self.reference]
-        return [Comparison(question=question, model=model, baseline=baseline) for question, model, baseline in pairs]
+            best_single = ModelKey(BEST_SINGLE, self.everything)
+            yield Comparison(question="integration", model=best_of(*self.everything), baseline=best_single)
+        for name in self.everything:
+            if name != self.reference:
+                yield Comparison(question="assay", model=best_of(name), baseline=best_of(self.reference))
+
+    def _add_single_modalities(self) -> None:
+        for name in self.everything:
+            for pair in self._lists.clinical if name == CLINICAL else self._lists.omics:
+                key = ModelKey(pair.name, (name,))
+                self._add_base(key, "single", pair.label, pair, [self._part(pair.selector, (name,))])
+            self._add_best((name,))
+        if len(self.everything) > 1:
+            self._add_choice(BEST_SINGLE, self.everything, [best_of(name) for name in self.everything])
 
     def _sets(self) -> dict[Modalities, bool]:
         """Each set of modalities to integrate, and whether it gets the costly base models too."""
-        options, sets = self._protocol.integration, dict[Modalities, bool]()
+        options = self._protocol.integration
+        sets: dict[Modalities, bool] = {}
         if CLINICAL in self._kinds:
             for size in range(1, len(self.assays) if options.subsets else 2):
-                sets |= {
-                    (CLINICAL, *some): size == 1 and options.early_on_pairs for some in combinations(self.assays, size)
-                }
-        chosen = [*map(self.find_set, options.sets), tuple(split_key(self.final_key)[1].split("+"))]
-        sets |= {members: sets.get(members, False) for members in chosen[-1:] if members}
-        sets |= {members: True for members in [*chosen[:-1], self.everything] if members}
-        return {members: sets[members] for members in sorted(sets, key=lambda own: (len(own), own)) if len(members) > 1}
+                for assays in combinations(self.assays, size):
+                    sets[CLINICAL, *assays] = size == 1 and options.early_on_pairs
+        sets.setdefault(self.final_key.modalities, False)
+        for words in options.sets:
+            found = [find_modality(word, self._kinds) for word in words]
+            if all(found):
+                sets[in_order(filter(None, found))] = True
+        sets[self.everything] = True
+        ordered = sorted(sets, key=lambda members: (len(members), members))
+        return {members: sets[members] for members in ordered if len(members) > 1}
 
     def _add_set(self, members: Modalities, in_full: bool) -> None:
         models = self._protocol.models
         if in_full:
-            for model in models.early:
-                self._add_base(model, "early", members, prefix="early_")
-            for model in models.joint:
-                self._add_base(model, "early", members, prefix="joint_")
-            for name in models.kernel:
-                self._add_whole(name, "kernel", members)
+            self._add_concatenations(members)
+            for call in self._lists.kernel:
+                self._add_whole(call, "kernel", members)
         if models.clinical_first and CLINICAL in members:
-            self._add_whole("clinical_first", "hybrid", members)
-        for late in models.late:
-            inputs = [
-                key
-                for name in members
-                for key in (self._keys((name,)) if late.of == "every" else [key_of(late.of, [name])])
-            ]
-            self.derived.append(
-                CombinedStep(
-                    model=late.model,
-                    family="late",
-                    modalities=members,
-                    learner=self._call(late.combiner),
-                    inputs=tuple(inputs),
-                )
-            )
+            self._add_whole(self._calls[CLINICAL_FIRST.name], "hybrid", members)
+        for late in self._lists.late:
+            self._add_late(late, members)
         if CLINICAL in members:
-            self.derived += [self._hybrid(kind, members) for kind in models.hybrid]
-        for family in RAY_FAMILIES if self._protocol.papers.ray and in_full else ():
-            self._add_choice(f"best_{family}", members, self._keys(members, family))
+            self.derived += [self._hybrid(HYBRID_NAMES[kind], kind, members) for kind in models.hybrid]
+        if in_full and self._protocol.papers.ray:
+            for family, name in FAMILY_PICKS.items():
+                self._add_choice(name, members, self._candidates(members, family))
         self._add_best(members)
 
-    def _keys(self, members: Modalities, family: str | None = None) -> list[str]:
-        fitted = [step for step in self.steps if step.modalities == members and step.family != "selected"]
-        return [step.key for step in fitted if family in (None, step.family)]
+    def _add_small_models(self) -> None:
+        sensitivity = self._protocol.sensitivity
+        candidates = [
+            step.key
+            for step in self.steps
+            if not step.is_foreign and (step.family != "selected" or step.key.name == BEST)
+        ]
+        self._add_choice(SMALLEST, self.everything, candidates, sensitivity.margin)
+        if sensitivity.enabled and CLINICAL in self._kinds:
+            hybrid = self._hybrid(COMPACT, sensitivity.column, self.everything)
+            self.derived.append(CompactStep(**dict(hybrid), margin=sensitivity.margin))
 
-    def _call(self, name: str, **shared: Any) -> MethodCall:
-        options = getattr(self._protocol.methods, name).model_dump() | shared
-        return MethodCall(name=name, implementation=REGISTRY[name].implementation, options=options)
+    def _candidates(self, members: Modalities, family: Family | None = None) -> list[ModelKey]:
+        """The built-in models that are fitted on exactly these modalities."""
+        fitted = [step for step in self.steps if step.family != "selected" and not step.is_foreign]
+        return [step.key for step in fitted if step.modalities == members and family in (None, step.family)]
 
-    def _selection(self, selector: str, members: Modalities) -> str:
-        shared, options, reported = {}, self._protocol.selection, 50
-        if REGISTRY[selector].role == "filter":
-            shared = options.model_dump(exclude={"top", "curve"}) | {"sizes": sorted({*options.top, *options.curve})}
-            reported = max(options.top)
-        step = SelectionStep(selector=self._call(selector, **shared), modalities=members, reported_size=reported)
+    def _has_foreign(self, keys: Sequence[ModelKey]) -> bool:
+        return any(step.is_foreign for step in self.base if step.key in keys)
+
+    def _part(self, selector: MethodCall, members: Modalities) -> Part:
         # Keeping everything needs no job, so adding such a model must not change the selection settings.
-        if selector != "all":
-            self.selections[step.key] = step
-        return step.key
+        if selector.method is KEEP_ALL:
+            return Part(members, None)
+        reported_size = REPORTED_FEATURES
+        if selector.method.role == "filter":
+            options = self._protocol.selection
+            shared = options.model_dump(exclude={"top", "curve"})
+            shared["sizes"] = sorted({*options.top, *options.curve})
+            selector = selector.model_copy(update={"options": selector.options | shared})
+            reported_size = max(options.top)
+        step = SelectionStep(selector=selector, modalities=members, reported_size=reported_size)
+        self.selections[step.key] = step
+        return Part(members, step.key)
 
-    def _add_base(self, model: str, family: str, members: Modalities, prefix: str = "") -> None:
-        selector, _, learner = model.partition("_")
-        selections = (
-            [self._selection(selector, members)]
-            if prefix != "early_"
-            else [
-                self._selection(
-                    self._protocol.integration.clinical_selector
-                    if name == CLINICAL and selector != "all"
-                    else selector,
-                    (name,),
-                )
-                for name in members
-            ]
+    def _add_base(self, key: ModelKey, family: Family, label: str, pair: Pair, parts: Iterable[Part]) -> None:
+        options = self._protocol.selection
+        is_filter = pair.selector.method.role == "filter"
+        step = BaseStep(
+            key=key,
+            family=family,
+            label=label,
+            votes=pair.learner.method.votes,
+            is_foreign=pair.learner.method.is_foreign,
+            learner=pair.learner,
+            parts=tuple(parts),
+            sizes=tuple(options.top) if is_filter else (),
+            curve=tuple(options.curve) if is_filter and family == "single" else (),
         )
-        options, is_filter = self._protocol.selection, REGISTRY[selector].role == "filter"
-        self.base.append(
-            BaseStep(
-                model=prefix + model,
-                family=family,
-                modalities=members,
-                learner=self._call(learner),
-                selections=tuple(selections),
-                sizes=tuple(options.top if is_filter else ()),
-                curve=tuple(options.curve if is_filter and not prefix else ()),
-            )
-        )
+        self.base.append(step)
 
-    def _add_whole(self, name: str, family: str, members: Modalities) -> None:
-        selections = (self._selection("all", members),)
-        self.base.append(
-            BaseStep(model=name, family=family, modalities=members, learner=self._call(name), selections=selections)
-        )
+    def _add_concatenations(self, members: Modalities) -> None:
+        for name, pair in self._lists.early.items():
+            of_clinical = pair.selector if pair.selector.method is KEEP_ALL else self._lists.clinical_selector
+            parts = [self._part(of_clinical if member == CLINICAL else pair.selector, (member,)) for member in members]
+            self._add_base(ModelKey(name, members), "early", f"concatenated: {pair.label}", pair, parts)
+        for name, pair in self._lists.joint.items():
+            label = f"concatenated, joint selection: {pair.label}"
+            self._add_base(ModelKey(name, members), "early", label, pair, [self._part(pair.selector, members)])
 
-    def _hybrid(self, kind: str, members: Modalities) -> CombinedStep:
-        options = self._protocol.integration
+    def _add_whole(self, learner: MethodCall, family: Family, members: Modalities) -> None:
+        pair = Pair(self._calls[KEEP_ALL.name], learner)
+        self._add_base(ModelKey(learner.name, members), family, learner.label, pair, [Part(members, None)])
+
+    def _add_late(self, late: LateModel, members: Modalities) -> None:
+        if late.of == EVERY:
+            inputs = [key for name in members for key in self._candidates((name,))]
+        else:
+            inputs = [ModelKey(late.of, (name,)) for name in members]
+        step = CombinedStep(
+            key=ModelKey(late.name, members),
+            family="late",
+            label=late.label,
+            votes=late.combiner.method.votes,
+            is_foreign=late.combiner.method.is_foreign or self._has_foreign(inputs),
+            learner=late.combiner,
+            inputs=tuple(inputs),
+        )
+        self.derived.append(step)
+
+    def _hybrid(self, name: str, kind: str, members: Modalities) -> CombinedStep:
+        inputs = [ModelKey(self._lists.hybrid_input.name, (assay,)) for assay in members[1:]]
         return CombinedStep(
-            model=f"hybrid_{kind}",
+            key=ModelKey(name, members),
             family="hybrid",
-            modalities=members,
-            learner=self._call("forest"),
-            inputs=tuple(key_of(options.hybrid_input, [name]) for name in members[1:]),
-            clinical=self._selection(options.clinical_selector, (CLINICAL,)),
+            label=FIXED_LABELS[name],
+            votes=FOREST.votes,
+            is_foreign=self._has_foreign(inputs),
+            learner=self._calls[FOREST.name],
+            inputs=tuple(inputs),
+            clinical=self._part(self._lists.clinical_selector, (CLINICAL,)),
             oob=kind == "oob",
         )
 
     def _add_best(self, members: Modalities) -> None:
-        keys = self._keys(members)
-        if self._protocol.models.best == "pick" or len(keys) == 1:
-            self._add_choice("best", members, keys)
-        else:
-            self.derived.append(
-                CombinedStep(
-                    model="best",
-                    family="selected",
-                    modalities=members,
-                    learner=self._call("soft_best"),
-                    inputs=tuple(keys),
-                )
-            )
+        candidates = self._candidates(members)
+        if self._protocol.models.best == "pick" or len(candidates) == 1:
+            self._add_choice(BEST, members, candidates)
+            return
+        average = CombinedStep(
+            key=best_of(*members),
+            family="selected",
+            label=FIXED_LABELS[BEST],
+            learner=self._calls[SOFT_BEST.name],
+            inputs=tuple(candidates),
+        )
+        self.derived.append(average)
 
-    def _add_choice(self, model: str, members: Modalities, candidates: list[str], margin: float | None = None) -> None:
-        if candidates:
-            self.derived.append(
-                ChoiceStep(
-                    model=model, family="selected", modalities=members, candidates=tuple(candidates), margin=margin
-                )
-            )
+    def _add_choice(
+        self, name: str, members: Modalities, candidates: Sequence[ModelKey], margin: float | None = None
+    ) -> None:
+        if not candidates:
+            return
+        choice = ChoiceStep(
+            key=ModelKey(name, members),
+            family="selected",
+            label=FIXED_LABELS[name],
+            candidates=tuple(candidates),
+            margin=margin,
+        )
+        self.derived.append(choice)

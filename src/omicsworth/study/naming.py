@@ -2,11 +2,10 @@
 
 from omicsworth.study.cohorts import Task
 from omicsworth.study.fields import Matcher
-from omicsworth.study.methods import REGISTRY
 
 ASSAY_SCORE = " (assay score)"
 """Ends the name of an assay's score among a hybrid's clinical variables."""
-_FIXED = {
+FIXED_LABELS = {
     "best": "chosen in each training fold",
     "best_single": "best single modality, chosen in each training fold",
     "best_early": "best concatenation, chosen in each training fold",
@@ -17,31 +16,6 @@ _FIXED = {
     "smallest": "smallest near-best model, chosen in each training fold",
     "compact": "compact hybrid forest",
 }
-_PREFIXES = {
-    "early": "concatenated: ",
-    "joint": "concatenated, joint selection: ",
-    "stacked": "stacked: ",
-    "super": "super learner: ",
-}
-
-
-def split_key(key: str) -> tuple[str, str]:
-    """A model's name and its modalities."""
-    model, _, modalities = key.partition(":")
-    return model, modalities
-
-
-def model_in_words(model: str) -> str:
-    first, _, rest = model.partition("_")
-    if model in _FIXED:
-        return _FIXED[model]
-    if model in REGISTRY:
-        return REGISTRY[model].label
-    if first in _PREFIXES:
-        return _PREFIXES[first] + model_in_words(rest)
-    if first in REGISTRY and rest in REGISTRY:
-        return REGISTRY[rest].label + ("" if first == "all" else f" after {REGISTRY[first].label}")
-    return model
 
 
 def modalities_in_words(modalities: str) -> str:
@@ -59,3 +33,12 @@ def outcome_in_words(task: Task) -> str:
     if task.horizon is None:
         return f"{event}, against {_values_in_words(task.negative)}"
     return f"{event} by {task.time} = {task.horizon:g}, against followed that long without it"
+
+
+def split_key(key: object) -> tuple[str, str]:
+    model, _, modalities = str(key).partition(":")
+    return model, modalities
+
+
+def model_in_words(model: str) -> str:
+    return FIXED_LABELS.get(model, model)

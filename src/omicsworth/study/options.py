@@ -1,31 +1,19 @@
 """The part of the study file that a protocol fills in: what is fitted, and how it is judged."""
 
-from typing import Annotated, Any, Literal, Self
+from functools import cached_property
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, create_model, model_validator
 
-from omicsworth.errors import suggestion
 from omicsworth.study.fields import Count, Name, OneOrMore, Section, Sizes
-from omicsworth.study.methods import Methods, Role, named
+from omicsworth.study.method_table import MethodTable
+from omicsworth.study.methods import REGISTRY
+from omicsworth.study.named_methods import NamedLearner, NamedSelector
 
-
-def _one_of(*roles: Role) -> AfterValidator:
-    def check(name: str) -> str:
-        if name not in named(*roles):
-            raise ValueError(f'"{name}" is not a {roles[0]}. {suggestion(name, named(*roles))}')
-        return name
-
-    return AfterValidator(check)
-
-
-def _selector_and_learner(name: str) -> str:
-    known = [f"{selector}_{learner}" for selector in named("selector", "filter") for learner in named("learner")]
-    if name not in known:
-        raise ValueError(f'"{name}" is not <selector>_<learner>. {suggestion(name, known)}')
-    return name
-
-
-BaseModelName = Annotated[str, AfterValidator(_selector_and_learner)]
+_METHOD_FIELDS: dict[str, Any] = {
+    name: (method.options, method.options()) for name, method in REGISTRY.items() if not method.is_foreign
+}
+Methods: Any = create_model("Methods", __base__=Section, __doc__="Each built-in method's options.", **_METHOD_FIELDS)
 Folds = Annotated[Count, Field(ge=2, le=100)]
 Margin = Annotated[float, Field(ge=0, lt=0.5)]
 
@@ -74,7 +62,7 @@ class Selection(Section):
 class Late(Section):
     """A model of other models' scores. A plain name stands for `{combiner: name}`."""
 
-    combiner: Annotated[str, _one_of("combiner", "learner")]
+    combiner: str
     """A combiner, or any learner for stacking."""
     of: str = "best"
     """Each modality's `best`, `every` one of its models, or one named model."""
@@ -86,23 +74,19 @@ class Late(Section):
     def _from_name(cls, given: Any) -> Any:
         return {"combiner": given} if isinstance(given, str) else given
 
-    @property
-    def model(self) -> str:
-        return self.name or (self.combiner if self.combiner in named("combiner") else f"stacked_{self.combiner}")
-
 
 class Models(Section):
     """The models to fit. A base model's name is `<selector>_<learner>`."""
 
-    clinical: Annotated[OneOrMore[BaseModelName], Field(min_length=1)] = ["all_ridge"]
+    clinical: Annotated[OneOrMore[str], Field(min_length=1)] = ["all_ridge"]
     """Base models of the clinical predictors."""
-    omics: Annotated[OneOrMore[BaseModelName], Field(min_length=1)] = ["all_ridge"]
+    omics: Annotated[OneOrMore[str], Field(min_length=1)] = ["all_ridge"]
     """Base models of each assay."""
-    early: OneOrMore[BaseModelName] = []
+    early: OneOrMore[str] = []
     """Select within each modality, then concatenate. Named `early_<model>`."""
-    joint: OneOrMore[BaseModelName] = []
+    joint: OneOrMore[str] = []
     """Concatenate, then select. Named `joint_<model>`."""
-    kernel: OneOrMore[Annotated[str, _one_of("kernel")]] = []
+    kernel: OneOrMore[str] = []
     """Methods that give each modality its own kernel."""
     late: Annotated[OneOrMore[Late], Field(min_length=1)] = [Late(combiner="mean")]
     """Combinations of the modalities' inner out-of-fold scores."""
@@ -123,10 +107,10 @@ class Integration(Section):
     """Further sets, by name or kind, for every task that has all their members."""
     early_on_pairs: bool = True
     """Whether early, joint and kernel models are also fitted on clinical with each single assay."""
-    clinical_selector: Annotated[str, _one_of("selector", "filter")] = "all"
+    clinical_selector: str = "all"
     """Selects the clinical variables of hybrids, and of early models that select."""
-    hybrid_input: BaseModelName = "utest_forest"
-    """The omics model whose score enters the hybrids."""
+    hybrid_input: str = "utest_forest"
+    """The omics model whose score enters the hybrids. It is fitted even if `models.omics` does not list it."""
 
 
 class Sensitivity(Section):
@@ -178,30 +162,13 @@ class Protocol(Section):
     papers: Papers = Papers()
     final: Final = Final()
     methods: Methods = Methods()
+    learners: dict[Name, NamedLearner] = {}
+    """Further learners, to be named like any built-in one. One that no model names is fitted on each modality."""
+    selectors: dict[Name, NamedSelector] = {}
+    """Further selectors, to be named like any built-in one."""
     negative_control: Annotated[int, Field(ge=0, le=100)] = 0
     """How many times to run each task again on shuffled labels, as the tasks `<task>-shuffled1` and so on."""
 
-    @model_validator(mode="after")
-    def _inputs_are_fitted(self) -> Self:
-        models, hybrid_input = self.models, self.integration.hybrid_input
-        kinds = [*models.hybrid, *([self.sensitivity.column] if self.sensitivity.enabled else [])]
-        if kinds and hybrid_input not in models.omics:
-            raise ValueError(f'integration.hybrid_input is "{hybrid_input}", which models.omics does not list')
-        if "oob" in kinds and not hybrid_input.endswith("_forest"):
-            raise ValueError("an out-of-bag hybrid needs a forest as integration.hybrid_input")
-        for late in models.late:
-            if late.of not in ("best", "every") and not (late.of in models.omics and late.of in models.clinical):
-                raise ValueError(
-                    f'models.late combines "{late.of}", which models.clinical and models.omics must both list'
-                )
-            taken = late.model.startswith(("early_", "joint_", "hybrid_")) or late.model in (
-                "best",
-                "best_single",
-                "smallest",
-                "compact",
-                "clinical_first",
-                *models.kernel,
-            )
-            if taken or [other.model for other in models.late].count(late.model) > 1:
-                raise ValueError(f'models.late: the name "{late.model}" is taken; give this one another `name`')
-        return self
+    @cached_property
+    def method_table(self) -> MethodTable:
+        return MethodTable(self.methods, self.selectors, self.learners)

@@ -1,47 +1,20 @@
-"""What each job is told. A job reads its frozen settings file, never the study file, which may have been edited since.
+"""What each stage is told: just the options that it uses, so that the others can change without redoing it."""
 
-A settings file is named by a hash of its content: just the options that its stage uses, and the code that it runs.
-"""
-
-import hashlib
-from functools import cache, cached_property
+import sys
 from pathlib import Path
 from typing import ClassVar, Literal
 
 from omicsworth.study.cohorts import Task
 from omicsworth.study.fields import Matcher, Section
-from omicsworth.study.methods import REGISTRY
-from omicsworth.study.model_plan import BaseStep, ChoiceStep, CombinedStep, CompactStep, Comparison, SelectionStep, Step
+from omicsworth.study.keys import ModelKey
+from omicsworth.study.methods import MethodCall
 from omicsworth.study.options import Protocol
 from omicsworth.study.sources import ClinicalSource, ModalitySource
-
-PACKAGE = Path(__file__).parents[1]
-_CORE = ("core", "outcomes")
-_FITTING = (
-    "normalization", "selection", "learners", "evaluation",
-    "workflow/jobs/fold_files.py",
-)  # fmt: skip
-
-
-def _files_of(*roles: str) -> list[str]:
-    modules = {method.implementation.partition(":")[0] for method in REGISTRY.values() if method.role in roles}
-    return [f"{module.replace('.', '/')}.py" for module in sorted(modules)]
-
-
-@cache
-def code_hash(stage: str, sources: tuple[str, ...]) -> str:
-    digest = hashlib.sha256()
-    for source in (*_CORE, "workflow/jobs", *sources):
-        path = PACKAGE / source
-        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
-            if file.suffix in (".py", ".html", ".css"):
-                digest.update(file.read_bytes())
-    return digest.hexdigest()[:16]
+from omicsworth.study.steps import BaseStep, ChoiceStep, CombinedStep, Comparison, DerivedStep, SelectionStep, Step
 
 
 class Settings(Section):
     stage: ClassVar[str]
-    sources: ClassVar[tuple[str, ...]]
     cohort: str = ""
     name: str = ""
 
@@ -49,31 +22,24 @@ class Settings(Section):
     def scope(self) -> str:
         return f"{self.cohort}/{self.name}" if self.cohort else "study"
 
-    @cached_property
-    def text(self) -> str:
-        return self.model_dump_json(indent=1)
-
-    @cached_property
-    def digest(self) -> str:
-        return hashlib.sha256((code_hash(self.stage, self.sources) + self.text).encode()).hexdigest()[:16]
-
     @property
-    def file_name(self) -> str:
-        return f"{self.stage}-{self.digest}.json"
+    def calls(self) -> list[MethodCall]:
+        """The methods that the stage runs."""
+        return []
 
 
 class IngestSettings(Settings):
-    stage, sources = "ingest", ("cohort", "readers")
+    stage = "ingest"
     clinical: ClinicalSource
     modality: ModalitySource | None
     paths: list[str]
     study_folder: str
     stamps: list[str]
-    """The local files' content, or for a very large one its size and time."""
+    """The hash of each file, or none for files that the workflow itself fetches or writes."""
 
 
 class TaskSettings(Settings):
-    stage, sources = "define_task", ("cohort", "readers")
+    stage = "define_task"
     task: Task
     filters: list[tuple[str, Matcher]]
     predictors: list[str]
@@ -87,9 +53,28 @@ class TaskSettings(Settings):
     external: bool
 
 
+class UserCode(Section):
+    """Where a study's own learners are imported from, and the hash of each module that is not an installed one."""
+
+    folder: str
+    hashes: dict[str, str]
+
+    def make_importable(self) -> None:
+        """Installed modules come first, so that none of them is shadowed."""
+        folder = str(Path(self.folder).resolve())
+        if folder not in sys.path:
+            sys.path.append(folder)
+
+
 class FoldSettings(Settings):
     seed: int
     inner_folds: int
+
+
+class LearningSettings(FoldSettings):
+    """Of a stage that may run a user's learner."""
+
+    user_code: UserCode | None
 
 
 class RecipeSettings(Section):
@@ -103,31 +88,47 @@ class RecipeSettings(Section):
 
 
 class NormalizeSettings(Settings):
-    stage, sources = "normalize", _FITTING
+    stage = "normalize"
     seed: int
     folds: int
     recipes: dict[str, RecipeSettings]
     whole_cohort: bool
     whole_cohort_selections: list[SelectionStep]
 
+    @property
+    def calls(self) -> list[MethodCall]:
+        return [step.selector for step in self.whole_cohort_selections]
+
 
 class SelectSettings(FoldSettings):
-    stage, sources = "select_features", _FITTING
+    stage = "select_features"
     steps: list[SelectionStep]
 
+    @property
+    def calls(self) -> list[MethodCall]:
+        return [step.selector for step in self.steps]
 
-class FitSettings(FoldSettings):
-    stage, sources = "fit_models", (*_FITTING, *_files_of("kernel", "hybrid"))
+
+class FitSettings(LearningSettings):
+    stage = "fit_models"
     steps: list[BaseStep]
 
+    @property
+    def calls(self) -> list[MethodCall]:
+        return [step.learner for step in self.steps]
 
-class IntegrateSettings(FoldSettings):
-    stage, sources = "integrate_models", (*_FITTING, "integration")
-    steps: list[ChoiceStep | CompactStep | CombinedStep]
+
+class IntegrateSettings(LearningSettings):
+    stage = "integrate_models"
+    steps: list[DerivedStep]
+
+    @property
+    def calls(self) -> list[MethodCall]:
+        return [step.learner for step in self.steps if not isinstance(step, ChoiceStep)]
 
 
 class AggregateSettings(Settings):
-    stage, sources = "aggregate", ("statistics", "results")
+    stage = "aggregate"
     seed: int
     repeats: int
     folds: int
@@ -137,10 +138,16 @@ class AggregateSettings(Settings):
     correct_best_on_test: bool
     whole_cohort: bool
 
+    @property
+    def calls(self) -> list[MethodCall]:
+        return [step.learner for step in self.super_learners]
+
 
 class ModelSettings(Settings):
-    stage, sources = "save_model", ("model",)
-    key: str
+    stage = "save_model"
+    key: ModelKey
+    labels: dict[str, str]
+    """The saved model and `best` in words, by name."""
     outcome: str
     kinds: dict[str, str]
     id_column: str
@@ -150,7 +157,7 @@ class ModelSettings(Settings):
 
 
 class ValidateSettings(Settings):
-    stage, sources = "validate_model", ("model", "statistics")
+    stage = "validate_model"
     developed_on: str
     same_source: bool
 
@@ -163,8 +170,9 @@ class TaskOutline(Section):
     outcome: str
     kinds: dict[str, str]
     reference: str
+    steps: list[Step]
     comparisons: list[Comparison]
-    final_key: str
+    final_key: ModelKey
     batch: str | None
     group: str | None
     synthetic: bool
@@ -173,7 +181,6 @@ class TaskOutline(Section):
 
 class CompareSettings(Settings):
     stage = "compare"
-    sources: ClassVar[tuple[str, ...]] = ("statistics", "results", "study/naming.py")
     seed: int
     protocol_name: str
     protocol: Protocol
@@ -183,5 +190,5 @@ class CompareSettings(Settings):
 
 
 class ReportSettings(CompareSettings):
-    stage, sources = "report", ("report", "study/naming.py")
+    stage = "report"
     title: str

@@ -3,20 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-FINAL = "final"
 FOLD_STAGES = {"select_features": "selection.h5", "fit_models": "base.h5", "integrate_models": "scores.h5"}
-
-
-def repeat_name(number: int) -> str:
-    return f"r{number:02}"
-
-
-def fold_names(repeats: int, folds: int) -> list[str]:
-    return [f"{repeat_name(repeat)}/f{fold}" for repeat in range(1, repeats + 1) for fold in range(1, folds + 1)]
-
-
-def repeat_of(fold: str) -> str:
-    return fold.partition("/")[0]
 
 
 @dataclass(frozen=True)

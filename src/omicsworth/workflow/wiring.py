@@ -12,12 +12,15 @@ from typing import Any, TypeVar
 
 from omicsworth.errors import InputError
 from omicsworth.study.fields import CLINICAL
+from omicsworth.study.fold_names import FINAL, repeat_of
 from omicsworth.study.loading import read_yaml
 from omicsworth.study.settings import Settings
 from omicsworth.workflow import costs
-from omicsworth.workflow.layout import FINAL, repeat_of
-from omicsworth.workflow.plan import Plan, TaskPlan
+from omicsworth.workflow.frozen import Frozen
+from omicsworth.workflow.plan import Plan
+from omicsworth.workflow.task_plan import TaskPlan
 
+STUDY_STAGES = ("compare", "report")
 Function = TypeVar("Function", bound=Callable[..., Any])
 CHANGED = "The study changed after this job was queued, so it has not run. Start the workflow again."
 
@@ -54,40 +57,41 @@ class Wiring:
                 read_yaml(Path(path))
             path = Path(study_files[-1]) if study_files else Path("study.yaml")
             self.plan = Plan(config, path)
-            self.layout, self._in_job = self.plan.layout, in_job
+            self.layout = self.plan.layout
+            self._in_job = in_job
             self._shapes = costs.Shapes(self.plan)
             if not in_job:
                 self.settings_files  # noqa: B018 (finds missing files before any job starts)
 
-    def _path_of(self, settings: Settings) -> str:
-        return self.layout.settings(settings.scope, settings.file_name)
+    def _path_of(self, frozen: Frozen) -> str:
+        return self.layout.settings(frozen.scope, frozen.file_name)
 
     @cached_property
-    def settings_files(self) -> dict[str, Settings]:
-        return {self._path_of(settings): settings for settings in self.plan.all_settings()}
+    def settings_files(self) -> dict[str, Frozen]:
+        return {self._path_of(frozen): frozen for frozen in self.plan.all_settings()}
 
     def task(self, wildcards: Any) -> TaskPlan:
-        if (task := self.plan.tasks.get((wildcards.cohort, wildcards.task))) is None:
+        task = self.plan.tasks.get((wildcards.cohort, wildcards.task))
+        if task is None:
+            unknown = f'The study has no task "{wildcards.task}" in cohort "{wildcards.cohort}".'
             with plain_errors():
-                raise InputError(
-                    CHANGED
-                    if self._in_job
-                    else f'The study has no task "{wildcards.task}" in cohort "{wildcards.cohort}".'
-                )
+                raise InputError(CHANGED if self._in_job else unknown)
         return task
+
+    def _settings(self, stage: str, wildcards: Any) -> Settings:
+        if stage in STUDY_STAGES:
+            return getattr(self.plan, stage)
+        if stage == "ingest":
+            return self.plan.sources[wildcards.cohort, wildcards.get("name", CLINICAL)].settings
+        return self.task(wildcards).settings(stage)
 
     def settings_for(self, stage: str) -> Callable[[Any], str]:
         def path(wildcards: Any) -> str:
-            if stage in ("compare", "report"):
-                own = self._path_of(getattr(self.plan, stage))
-            elif stage == "ingest":
-                own = self._path_of(self.plan.sources[wildcards.cohort, wildcards.get("name", CLINICAL)].settings)
-            else:
-                own = self._path_of(self.task(wildcards).settings(stage))
-            if self._in_job and not Path(own).exists():
+            file = self._path_of(self.plan.frozen(self._settings(stage, wildcards)))
+            if self._in_job and not Path(file).exists():
                 with plain_errors():
                     raise InputError(CHANGED)
-            return own
+            return file
 
         return _presigned(path)
 
@@ -110,7 +114,10 @@ class Wiring:
 
     @cached_property
     def normalization(self) -> Callable[[Any], str]:
-        return _presigned(lambda own: self.layout.fold(own.cohort, own.task, repeat_of(own.fold), "normalization.h5"))
+        def path(wildcards: Any) -> str:
+            return self.layout.fold(wildcards.cohort, wildcards.task, repeat_of(wildcards.fold), "normalization.h5")
+
+        return _presigned(path)
 
     def fold_scores(self, wildcards: Any) -> list[str]:
         return [
@@ -130,19 +137,18 @@ class Wiring:
         ]
         for key, task in self.plan.tasks.items():
             files += [self.layout.fold(*key, fold, "scores.h5") for fold in task.all_folds]
-            files += [self.layout.predictions(*key)] * (not task.is_external) + [
-                self.layout.model(*key)
-            ] * task.has_model
+            if not task.is_external:
+                files.append(self.layout.predictions(*key))
+            if task.has_model:
+                files.append(self.layout.model(*key))
         return [*self.settings_files, *files]
 
     def _cost(self, stage: str, wildcards: Any) -> costs.Cost:
         if stage == "ingest":
             return self._shapes.ingest_cost(self.plan.sources[wildcards.cohort, wildcards.name])
-        return (
-            self._shapes.study_cost()
-            if stage in ("compare", "report")
-            else self._shapes.cost(self.task(wildcards), stage)
-        )
+        if stage in STUDY_STAGES:
+            return self._shapes.study_cost()
+        return self._shapes.cost(self.task(wildcards), stage)
 
     def memory_for(self, stage: str) -> Callable[[Any, int], int]:
         return _presigned(

@@ -11,8 +11,8 @@ from omicsworth.readers.assay import AssayIndex
 from omicsworth.readers.clinical import ClinicalTable
 from omicsworth.study.fields import CLINICAL
 from omicsworth.study.settings import TaskSettings
-from omicsworth.workflow.costs import Shape
 from omicsworth.workflow.jobs.running import Job
+from omicsworth.workflow.stage_costs import Shape
 
 
 def shape_of(task: TaskData, assays: Mapping[str, AssayIndex]) -> Shape:

@@ -1,15 +1,14 @@
-"""Open a fold: its training rows with their labels, and apart from them its test rows without."""
+"""Open one fold from its files."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from omicsworth.cohort.task_data import TaskData
-from omicsworth.errors import InputError
-from omicsworth.evaluation.fold import Patients, Training, open_fold
+from omicsworth.cohort.task_inputs import TaskInputs
 from omicsworth.evaluation.normalizing import RepeatNormalization
-from omicsworth.readers.assay import Assay
+from omicsworth.evaluation.stages import Fold
 from omicsworth.workflow.jobs.running import Job
+from omicsworth.workflow.jobs.stored_assays import read_assays
 
 
 class FoldFiles(NamedTuple):
@@ -19,22 +18,6 @@ class FoldFiles(NamedTuple):
     assays: Sequence[str] = ()
 
 
-class OpenFold(NamedTuple):
-    task: TaskData
-    assays: dict[str, Assay]
-    normalization: RepeatNormalization
-    training: Training
-    patients: Patients
-
-
-def read_assays(job: Job[Any], paths: Sequence[str]) -> dict[str, Assay]:
-    return {Path(path).stem: job.read(path, Assay) for path in paths}
-
-
-def read_fold(job: Job[Any], files: FoldFiles) -> OpenFold:
-    task, assays = job.read(files.task, TaskData), read_assays(job, files.assays)
-    normalization = job.read(files.normalization, RepeatNormalization)
-    if files.fold not in normalization.folds:
-        raise InputError(f"There is no fold {files.fold}: {files.normalization} has {', '.join(normalization.folds)}.")
-    stored = {name: assay.values for name, assay in assays.items()}
-    return OpenFold(task, assays, normalization, *open_fold(task, stored, normalization, files.fold, job.settings))
+def read_fold(job: Job[Any], files: FoldFiles) -> Fold:
+    inputs = TaskInputs(job.read(files.task, TaskData), read_assays(job, files.assays))
+    return Fold(inputs, job.read(files.normalization, RepeatNormalization), files.fold, job.settings)

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from omicsworth.cohort.task_data import TaskData
+from omicsworth.cohort.task_inputs import TaskInputs
 from omicsworth.evaluation.normalizing import normalize_repeat
 from omicsworth.study.settings import NormalizeSettings
-from omicsworth.workflow.jobs.fold_files import read_assays
 from omicsworth.workflow.jobs.running import Job
+from omicsworth.workflow.jobs.stored_assays import read_assays
 
 
 def normalize(job: Job[NormalizeSettings], repeat: str, task: str, assays: Sequence[str], output: str) -> None:
-    stored = {name: assay.values for name, assay in read_assays(job, assays).items()}
-    job.write(output, normalize_repeat(job.read(task, TaskData), stored, job.settings, repeat))
+    inputs = TaskInputs(job.read(task, TaskData), read_assays(job, assays))
+    job.write(output, normalize_repeat(inputs, job.settings, repeat))

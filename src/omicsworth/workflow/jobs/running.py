@@ -17,18 +17,20 @@ from omicsworth.core import storage
 from omicsworth.core.records import Record
 from omicsworth.core.threads import use_threads
 from omicsworth.errors import InputError
-from omicsworth.study.settings import Settings
+from omicsworth.study.settings import LearningSettings, Settings
+from omicsworth.workflow.frozen import Frozen
 
-Own = TypeVar("Own", bound=Settings)
+Told = TypeVar("Told", bound=Settings)
 Kind = TypeVar("Kind", bound=Record)
 
 
-class Job(Generic[Own]):
+class Job(Generic[Told]):
     """Every file read adds to the lineage that every file written carries, so old and new results cannot mix."""
 
-    def __init__(self, settings: Own) -> None:
+    def __init__(self, settings: Told) -> None:
         self.settings = settings
-        self.lineage: storage.Lineage = {f"{settings.scope}/{settings.stage}": settings.digest}
+        frozen = Frozen(settings)
+        self.lineage: storage.Lineage = {frozen.step: frozen.digest}
         self._first_seen: dict[str, str] = {}
 
     def read(self, path: str, kind: type[Kind]) -> Kind:
@@ -77,15 +79,17 @@ def logged(snakemake: Any) -> Iterator[None]:
 
 
 @contextmanager
-def running(snakemake: Any, kind: type[Own]) -> Iterator[Job[Own]]:
+def running(snakemake: Any, kind: type[Told]) -> Iterator[Job[Told]]:
     # BLAS stays on one thread and the job's threads work above it, so no digit depends on their number.
     os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
     with logged(snakemake), threadpool_limits(1), use_threads(snakemake.threads):
         path = Path(snakemake.input.settings)
         settings = kind.model_validate_json(path.read_text(encoding="utf-8"))
-        if settings.file_name != path.name:
+        if Frozen(settings).file_name != path.name:
             raise InputError(
                 "The study changed: omicsworth's code or this job's settings are not those that it was planned "
                 "with. Start the workflow again."
             )
+        if isinstance(settings, LearningSettings) and settings.user_code:
+            settings.user_code.make_importable()
         yield Job(settings)

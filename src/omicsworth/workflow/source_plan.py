@@ -1,0 +1,50 @@
+"""One table of a cohort: where its files are, and what its ingest job is told."""
+
+from functools import cached_property
+from pathlib import Path
+
+from omicsworth.readers.locations import download_of, file_hash, find_files
+from omicsworth.study.fields import CLINICAL, narrowed
+from omicsworth.study.loading import Study
+from omicsworth.study.settings import IngestSettings
+from omicsworth.study.sources import ClinicalSource, ModalitySource, Source
+from omicsworth.workflow.demo import demo_files
+
+HASHED_BYTES = 100_000_000
+
+
+def stamp(path: Path) -> str:
+    status = path.stat()
+    return file_hash(path) if status.st_size <= HASHED_BYTES else f"{status.st_size} bytes at {status.st_mtime_ns}"
+
+
+class SourcePlan:
+    """`folder` is the study file's."""
+
+    def __init__(self, study: Study, folder: Path, is_demo: bool, cohort_name: str, name: str) -> None:
+        self.cohort_name = cohort_name
+        self.name = name
+        self._folder = folder
+        self._cohort = study.cohorts[cohort_name]
+        self.source: Source = self._cohort.clinical if name == CLINICAL else self._cohort.modalities[name]
+        self.download = download_of(self.source, study.cbioportal_url)
+        self.paths = [self.download.path] if self.download else [folder / path for path in self.source.path]
+        is_generated = is_demo and set(self.paths) <= set(demo_files(folder))
+        self.is_made_by_a_rule = bool(self.download) or is_generated
+
+    @property
+    def is_absent(self) -> bool:
+        return self.source.optional and not self.download and not all(path.exists() for path in self.paths)
+
+    @cached_property
+    def settings(self) -> IngestSettings:
+        files = [] if self.is_made_by_a_rule else find_files(self.paths, self.source, self._folder).all
+        return IngestSettings(
+            cohort=self.cohort_name,
+            name=self.name,
+            clinical=narrowed(self._cohort.clinical, ClinicalSource),
+            modality=None if self.name == CLINICAL else narrowed(self.source, ModalitySource),
+            paths=list(map(str, self.paths)),
+            study_folder=str(self._folder),
+            stamps=list(map(stamp, files)),
+        )
