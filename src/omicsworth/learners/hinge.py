@@ -1,23 +1,28 @@
 """Solve the soft-margin SVM's dual on a kernel matrix, along a rising path of C.
 
 With signed coefficients a: maximise tᵀa − aᵀKa/2, where Σa = 0 and each t·a lies in [0, C]. Sequential minimal
-optimisation (Fan, Chen and Lin 2005), started from the previous C, is fastest for most problems. It crawls when C is
-large and the classes overlap in few dimensions. There an interior-point method takes over, whose work depends on the
-kernel's rank and hardly on C.
+optimisation (SMO; Fan, Chen and Lin 2005), started from the previous C, is fastest for most problems. It crawls when C
+is large and the classes overlap in few dimensions. There an interior-point method takes over. No answer is returned
+until its duality gap has been checked on the kernel itself.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import lapack
 
 from omicsworth.core.arrays import Array, FloatMatrix, FloatVector
-from omicsworth.core.kernels import summing_kernel
+from omicsworth.core.kernels import kernel, summing_kernel
 from omicsworth.core.threads import shared_property
+from omicsworth.errors import InputError
+from omicsworth.learners.interior_point import interior_points
 from omicsworth.learners.lapack import thin_factor
 
 TOLERANCE = 1e-3
+"""How far a margin may be from where the optimality conditions put it. This is libsvm's default."""
+GAP_TOLERANCE = 1e-6
+FINISHING_STEPS_PER_ROW = 2000
 FAR = 1e100
+"""Stands for infinity, which a summing kernel may not meet."""
 
 
 @summing_kernel
@@ -31,109 +36,135 @@ def _position(values: Array, wanted: float) -> int:
 @summing_kernel
 def _pair_steps(gram: Array, low: Array, high: Array, coefficients: Array, slopes: Array, budget: int) -> float:
     """Improve two coefficients at a time, keeping `slopes` at t − Ka. Returns the intercept, or FAR if over budget."""
-    n_rows, diagonal = len(slopes), np.diag(gram).copy()
-    cannot_rise, cannot_fall = np.where(coefficients < high, 0.0, FAR), np.where(coefficients > low, 0.0, FAR)
+    n_rows = len(slopes)
+    diagonal = np.diag(gram).copy()
+    cannot_rise = np.where(coefficients < high, 0.0, FAR)
+    cannot_fall = np.where(coefficients > low, 0.0, FAR)
     merits = slopes - cannot_rise
     top = merits.max()
     for _ in range(budget):
+        # The coefficient with the steepest slope rises. Its partner is the one with which the objective gains most.
         rising = _position(merits, top)
-        row, own_diagonal, best, bottom = gram[rising], diagonal[rising], 0.0, FAR
+        rising_row = gram[rising]
+        rising_diagonal = diagonal[rising]
+        best = 0.0
+        bottom = FAR
         for index in range(n_rows):
             slope = slopes[index] + cannot_fall[index]
             gap = max(top - slope, 0.0)
-            merits[index] = gap * gap / max(own_diagonal + diagonal[index] - 2 * row[index], 1e-12)
+            merits[index] = gap * gap / max(rising_diagonal + diagonal[index] - 2 * rising_row[index], 1e-12)
             best = merits[index] if merits[index] > best else best
             bottom = slope if slope < bottom else bottom
         if top - bottom < TOLERANCE:
             free = (cannot_rise == 0) & (cannot_fall == 0)
             return slopes[free].mean() if free.any() else (top + bottom) / 2
         falling = _position(merits, best)
-        other = gram[falling]
-        up, down = high[rising] - coefficients[rising], coefficients[falling] - low[falling]
-        length = min(
-            (top - slopes[falling]) / max(own_diagonal + diagonal[falling] - 2 * row[falling], 1e-12), up, down
-        )
-        coefficients[rising] = high[rising] if length == up else coefficients[rising] + length
-        coefficients[falling] = low[falling] if length == down else coefficients[falling] - length
+        falling_row = gram[falling]
+
+        room_above = high[rising] - coefficients[rising]
+        room_below = coefficients[falling] - low[falling]
+        curvature = max(rising_diagonal + diagonal[falling] - 2 * rising_row[falling], 1e-12)
+        length = min((top - slopes[falling]) / curvature, room_above, room_below)
+        coefficients[rising] = high[rising] if length == room_above else coefficients[rising] + length
+        coefficients[falling] = low[falling] if length == room_below else coefficients[falling] - length
         for index in (rising, falling):
             cannot_rise[index] = 0.0 if coefficients[index] < high[index] else FAR
             cannot_fall[index] = 0.0 if coefficients[index] > low[index] else FAR
+
         top = -FAR
         for index in range(n_rows):
-            slopes[index] -= length * (row[index] - other[index])
+            slopes[index] -= length * (rising_row[index] - falling_row[index])
             merits[index] = slopes[index] - cannot_rise[index]
             top = merits[index] if merits[index] > top else top
     return FAR
+
+
+@kernel
+def _is_optimal(gram: Array, targets: Array, cost: float, coefficients: Array, intercept: float) -> bool:
+    """Whether Σa is 0 and the duality gap is closed, when each margin is allowed TOLERANCE."""
+    gap = 0.0
+    total = 0.0
+    balance = 0.0
+    fitted = np.zeros(len(targets))
+    for support in np.flatnonzero(coefficients):
+        for column in range(len(targets)):
+            fitted[column] += coefficients[support] * gram[support, column]
+    for row in range(len(targets)):
+        multiplier = targets[row] * coefficients[row]
+        surplus = targets[row] * (fitted[row] + intercept) - 1
+        gap += multiplier * max(surplus - TOLERANCE, 0.0) + (cost - multiplier) * max(-surplus - TOLERANCE, 0.0)
+        total += multiplier
+        balance += coefficients[row]
+    return gap + abs(balance) <= GAP_TOLERANCE * total
 
 
 class HingeProblem:
     """`rank` is an upper limit on the kernel's rank, which tells how soon the interior-point method pays."""
 
     def __init__(self, gram: FloatMatrix, targets: FloatVector, rank: int | None = None) -> None:
-        self.gram, self.targets = np.ascontiguousarray(gram), targets
-        self.budget = 10 * len(targets) + 2_000_000 // len(targets) + min(rank or len(targets), len(targets)) ** 2 // 2
-
-    def path(self, costs: Sequence[float]) -> tuple[FloatMatrix, FloatVector]:
-        """The coefficients and the intercept for each C."""
-        solutions = [self.solve(costs[0])]
-        for cost in costs[1:]:
-            solutions.append(self.solve(cost, solutions[-1][0]))
-        return np.array([own for own, _ in solutions]), np.array([intercept for _, intercept in solutions])
-
-    def solve(self, cost: float, start: FloatVector | None = None) -> tuple[FloatVector, float]:
-        """`start` must sum to 0 and lie within the bounds."""
-        coefficients: FloatVector = np.zeros(len(self.targets))
-        slopes = self.targets.copy()
-        if start is not None and start.any():
-            fitted = self.gram @ start
-            stretch = min(float(self.targets @ start) / max(float(start @ fitted), 1e-300), cost / np.abs(start).max())
-            coefficients, slopes = stretch * start, slopes - stretch * fitted
-            coefficients = np.where(np.abs(coefficients) > cost * (1 - 1e-12), cost * self.targets, coefficients)
-        bounds = np.minimum(cost * self.targets, 0), np.maximum(cost * self.targets, 0)
-        intercept = _pair_steps(self.gram, *bounds, coefficients, slopes, self.budget)
-        if intercept != FAR:
-            return coefficients, intercept
-        # A larger C is harder still, so only a start that is already the answer is worth a look.
-        self.budget = len(self.targets)
-        return _interior_point(self.factor, self.targets, cost)
+        if not np.isfinite(gram.trace()):
+            raise FloatingPointError("The SVM's kernel has a value that is not a finite number.")
+        self.gram = np.ascontiguousarray(gram)
+        self.targets = targets
+        n_rows = len(targets)
+        rank = min(rank or n_rows, n_rows)
+        self.budget = 10 * n_rows + 2_000_000 // n_rows + rank**2 // 2
+        """The number of SMO steps that cost about as much as the interior-point method."""
 
     @shared_property
     def factor(self) -> FloatMatrix:
         return thin_factor(self.gram)
 
+    def path(self, costs: Sequence[float]) -> tuple[FloatMatrix, FloatVector]:
+        """The coefficients and the intercept for each C."""
+        path = np.empty((len(costs), len(self.targets)))
+        intercepts = np.empty(len(costs))
+        coefficients = None
+        for index, cost in enumerate(costs):
+            coefficients, intercepts[index] = self.solve(cost, coefficients)
+            path[index] = coefficients
+        return path, intercepts
 
-def _interior_point(factor: FloatMatrix, targets: FloatVector, cost: float) -> tuple[FloatVector, float]:
-    """Mehrotra's predictor-corrector. Each step solves one system in the primal weights and the intercept."""
-    n_rows, rank = factor.shape
-    centre = factor.mean(axis=0)
-    signed = np.column_stack([factor - centre, np.ones(n_rows)]) * targets[:, None]
-    ridge = np.append(np.ones(rank), 0.0)
-    # Rows 0 and 1: each multiplier and its room below C. Their partners: the margin's surplus and the hinge loss.
-    weights, duals, slacks = np.zeros(rank + 1), np.full((2, n_rows), cost / 2), np.ones((2, n_rows))
-    for _ in range(80):
-        imbalance = duals[0] @ signed - ridge * weights
-        shortfall = 1 - signed @ weights - slacks[1] + slacks[0]
-        gap = float(np.vdot(duals, slacks))
-        if gap < 1e-8 * duals[0].sum() and np.abs(shortfall).max() < 1e-6:
-            break
-        softness = 1 / (slacks / duals).sum(axis=0)
-        scaled = signed * np.sqrt(softness)[:, None]
-        triangle, failed = lapack.dpotrf(scaled.T @ scaled + np.diag(ridge))
-        if failed:
-            break
-        wanted = -duals * slacks
-        for corrector in (False, True):
-            pull = shortfall + wanted[0] / duals[0] - wanted[1] / duals[1]
-            weight_step = lapack.dpotrs(triangle, imbalance + (softness * pull) @ signed)[0]
-            dual_step = softness * (pull - signed @ weight_step) * np.array([[1.0], [-1.0]])
-            slack_step = (wanted - slacks * dual_step) / duals
-            length = 1 / max(-(dual_step / duals).min(), -(slack_step / slacks).min(), 0.995)
-            if not corrector:
-                reached = np.vdot(duals + min(length, 1) * dual_step, slacks + min(length, 1) * slack_step)
-                wanted = wanted + (reached / gap) ** 3 * gap / (2 * n_rows) - dual_step * slack_step
-        weights, duals, slacks = (
-            now + 0.995 * length * change
-            for now, change in ((weights, weight_step), (duals, dual_step), (slacks, slack_step))
+    def solve(self, cost: float, start: FloatVector | None = None) -> tuple[FloatVector, float]:
+        """The coefficients and the intercept. `start` is the answer to a similar problem with the same targets."""
+        cost = float(cost)
+        coefficients, slopes = self._stretched(start, cost)
+        intercept = self._improve(cost, coefficients, slopes, self.budget)
+        if self._accepts(cost, coefficients, intercept):
+            return coefficients, intercept
+
+        # A larger C is harder still, so only a start that is already the answer is worth a look.
+        self.budget = len(self.targets)
+        for coefficients, intercept in interior_points(self.factor, self.targets, cost):
+            if self._accepts(cost, coefficients, intercept):
+                return coefficients, intercept
+
+        # The factor lacks the kernel's last digits, which a huge C magnifies. SMO reads the kernel itself.
+        slopes = self.targets - self.gram @ coefficients
+        intercept = self._improve(cost, coefficients, slopes, FINISHING_STEPS_PER_ROW * len(self.targets))
+        if self._accepts(cost, coefficients, intercept):
+            return coefficients, intercept
+        raise InputError(
+            f"The SVM with C={cost:g} cannot be solved accurately on a kernel with values up to "
+            f"{self.gram.diagonal().max():.2g}. Scale the features, or use a smaller C."
         )
-    coefficients = duals[0] * targets
-    return coefficients, float(weights[-1] - centre @ (coefficients @ factor))
+
+    def _stretched(self, start: FloatVector | None, cost: float) -> tuple[FloatVector, FloatVector]:
+        """The best multiple of `start` within the bounds, and the objective's slopes there."""
+        if start is None or not start.any():
+            return np.zeros(len(self.targets)), self.targets.copy()
+        fitted = self.gram @ start
+        best_stretch = float(self.targets @ start) / max(float(start @ fitted), 1e-300)
+        stretch = min(best_stretch, cost / np.abs(start).max())
+        coefficients = stretch * start
+        at_bound = np.abs(coefficients) > cost * (1 - 1e-12)
+        return np.where(at_bound, cost * self.targets, coefficients), self.targets - stretch * fitted
+
+    def _improve(self, cost: float, coefficients: FloatVector, slopes: FloatVector, budget: int) -> float:
+        low = np.minimum(cost * self.targets, 0)
+        high = np.maximum(cost * self.targets, 0)
+        return _pair_steps(self.gram, low, high, coefficients, slopes, budget)
+
+    def _accepts(self, cost: float, coefficients: FloatVector, intercept: float) -> bool:
+        # Written so that an intercept of NaN fails too.
+        return abs(intercept) < FAR and _is_optimal(self.gram, self.targets, cost, coefficients, intercept)

@@ -13,9 +13,9 @@ PANEL = 32
 
 def _call(library: str, routine: str, *arguments: Array | int | float | bytes) -> None:
     """Fortran takes every argument by address."""
-    arrays = [np.asarray(own, np.intc if isinstance(own, int) else None) for own in arguments]
+    arrays = [np.asarray(argument, np.intc if isinstance(argument, int) else None) for argument in arguments]
     address = get_cython_function_address(f"scipy.linalg.cython_{library}", routine)
-    ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(arrays))(address)(*(own.ctypes.data for own in arrays))
+    ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(arrays))(address)(*(array.ctypes.data for array in arrays))
 
 
 def tridiagonal_steps(packed: FloatMatrix) -> Iterator[tuple[FloatVector, FloatVector]]:
@@ -25,7 +25,9 @@ def tridiagonal_steps(packed: FloatMatrix) -> Iterator[tuple[FloatVector, FloatV
     `packed` then has T's diagonal, and the reflectors below it.
     """
     size = len(packed)
-    scales, beside, work = np.zeros(size), np.zeros(size), np.empty((size, PANEL), order="F")
+    scales = np.zeros(size)
+    beside = np.zeros(size)
+    work = np.empty((size, PANEL), order="F")
     for start in range(0, size, PANEL):
         end = min(start + PANEL, size)
         corner, width = packed[start:, start:], end - start
@@ -37,7 +39,11 @@ def tridiagonal_steps(packed: FloatMatrix) -> Iterator[tuple[FloatVector, FloatV
 
 def thin_factor(gram: FloatMatrix) -> FloatMatrix:
     """F with FFᵀ = K, and as few columns as K's rank."""
-    size, triangle = len(gram), np.array(gram.T, np.float64, order="F")
-    order, rank, tolerance = np.empty(size, np.intc), np.zeros(1, np.intc), 1e-11 * triangle.diagonal().max()
+    size = len(gram)
+    triangle = np.array(gram.T, np.float64, order="F")
+    order = np.empty(size, np.intc)
+    rank = np.zeros(1, np.intc)
+    # Just above rounding: features on a small scale beside one on a large scale must not be lost.
+    tolerance = 1e-14 * triangle.diagonal().max()
     _call("lapack", "dpstrf", b"L", size, triangle, size, order, rank, tolerance, np.empty(2 * size), 0)
     return np.tril(triangle[:, : rank[0]])[np.argsort(order)]
