@@ -15,9 +15,11 @@ from omicsworth.learners.base import Design, Fit, Learner, Trial, linear_fit
 from omicsworth.outcomes.folds import Split
 from omicsworth.outcomes.outcome import Outcome
 
+MOST_NEWTON_STEPS = 100
+
 
 @kernel
-def log_loss(scores: Array, labels: Array) -> float:
+def _log_loss(scores: Array, labels: Array) -> float:
     total = 0.0
     for score, label in zip(scores, labels):  # noqa: B905 (Numba's zip has no `strict`)
         total += max(score, 0.0) + np.log1p(np.exp(-abs(score))) - label * score
@@ -26,9 +28,10 @@ def log_loss(scores: Array, labels: Array) -> float:
 
 @kernel
 def _newton_step(axes: Array, lengths: Array, curvature: Array, penalties: Array, gradient: Array) -> Array:
-    """Solve Hessian · step = gradient, well enough for Newton's method to keep its pace."""
+    """Solve Hessian · step = gradient by conjugate gradients, well enough for Newton's method to keep its pace."""
     diagonal = lengths * curvature.mean() + penalties
-    step, residual = np.zeros(len(gradient)), gradient.copy()
+    step = np.zeros(len(gradient))
+    residual = gradient.copy()
     direction = residual / diagonal
     size = first_size = residual @ direction
     for _ in range(2 * len(gradient)):
@@ -38,7 +41,8 @@ def _newton_step(axes: Array, lengths: Array, curvature: Array, penalties: Array
         length = size / (direction @ image)
         step += length * direction
         residual -= length * image
-        previous, size = size, residual @ (residual / diagonal)
+        previous = size
+        size = residual @ (residual / diagonal)
         direction = residual / diagonal + size / previous * direction
     return step
 
@@ -46,25 +50,37 @@ def _newton_step(axes: Array, lengths: Array, curvature: Array, penalties: Array
 @kernel
 def _ridge_path(axes: Array, labels: Array, offset: Array, costs: Array) -> Array:
     """`axes` has orthogonal rows, of which the last is all ones, for the intercept."""
-    path, weights, scores = np.empty((len(costs), len(axes))), np.zeros(len(axes)), offset.copy()
+    path = np.empty((len(costs), len(axes)))
+    weights = np.zeros(len(axes))
+    scores = offset.copy()
     lengths = (axes * axes).sum(axis=1)
     for index, cost in enumerate(costs):
         penalties = np.full(len(axes), 1 / cost)
         penalties[-1] = 0
-        loss = log_loss(scores, labels) + penalties @ weights**2 / 2
-        for _ in range(100):
+        loss = _log_loss(scores, labels) + penalties @ weights**2 / 2
+        promised = np.inf
+        for _ in range(MOST_NEWTON_STEPS):
             fitted = 1 / (1 + np.exp(-scores))
             gradient = axes @ (labels - fitted) - penalties * weights
             step = _newton_step(axes, lengths, fitted * (1 - fitted) + 1e-12, penalties, gradient)
-            moved, promised, length = step @ axes, step @ gradient, 1.0
+            score_step = step @ axes
+            promised = step @ gradient
+            length = 1.0
             while True:
-                trial = log_loss(scores + length * moved, labels) + penalties @ (weights + length * step) ** 2 / 2
-                if trial <= loss * (1 + 1e-13) or length < 1e-8:
+                new_scores = scores + length * score_step
+                new_weights = weights + length * step
+                new_loss = _log_loss(new_scores, labels) + penalties @ new_weights**2 / 2
+                if new_loss <= loss * (1 + 1e-13) or length < 1e-20:
                     break
                 length /= 2
-            weights, scores, loss = weights + length * step, scores + length * moved, trial
+            weights = new_weights
+            scores = new_scores
+            loss = new_loss
             if promised <= 1e-7 * loss:
                 break
+        # The loss of separable classes can be so near 0 that rounding is all that is left of it.
+        if not promised <= 1e-7 * loss + 1e-9:
+            raise FloatingPointError("Ridge regression did not converge.")
         path[index] = weights
     return path
 
@@ -77,14 +93,22 @@ class Axes:
         if dual:
             inputs = inputs.take(train, axis=1)
             inputs -= inputs.mean(axis=1, keepdims=True)
-        self.dual, self._inputs = dual, inputs - inputs[train].mean(axis=0, dtype=np.float64)
-        own = self._inputs[train]
-        squares, vectors = np.linalg.eigh(own if dual else own.T @ own)
-        real = squares > 1e-11 * max(squares.max(initial=0), 1.0)
-        self.squares, vectors = squares[real], vectors[:, real]
-        self._rotation = vectors / np.sqrt(self.squares) if dual else vectors
+        self.dual = dual
+        self._inputs = inputs - inputs[train].mean(axis=0, dtype=np.float64)
+        training = self._inputs[train]
+        squares, vectors = np.linalg.eigh(training if dual else training.T @ training)
+        above_rounding = squares > 1e-11 * max(squares.max(initial=0), 1.0)
+        vectors = vectors[:, above_rounding]
+        self.squares = squares[above_rounding]
+        """The training rows' sum of squares along each axis."""
         self.coordinates = np.ones((len(self.squares) + 1, len(train)))
-        self.coordinates[:-1] = (vectors * np.sqrt(self.squares) if dual else own @ vectors).T
+        """One row per axis and then a row of ones, with one column per training row."""
+        if dual:
+            self._rotation = vectors / np.sqrt(self.squares)
+            self.coordinates[:-1] = (vectors * np.sqrt(self.squares)).T
+        else:
+            self._rotation = vectors
+            self.coordinates[:-1] = (training @ vectors).T
 
     @staticmethod
     def of(design: Design, train: IndexArray) -> "Axes":
@@ -99,16 +123,18 @@ class Axes:
         return _ridge_path(self.coordinates, labels.astype(np.float64), offset, np.array(costs, np.float64))
 
     def coefficients(self, solutions: Array) -> Array:
-        """On the training rows if `dual`, and otherwise on the columns."""
+        """Turn weights on the axes into coefficients of the training rows if `dual`, or else of the columns."""
         coefficients = solutions[..., :-1] @ self._rotation.T
         return coefficients - coefficients.mean(axis=-1, keepdims=True) if self.dual else coefficients
 
     def centred_scores(self, solutions: Array) -> Array:
-        """Of every row of the fold, less the training mean."""
+        """The scores of every row of the fold, less the training rows' mean score."""
         return self.coefficients(solutions) @ self._inputs.T
 
     def weights(self, design: Design, solution: FloatVector) -> FloatVector:
-        return design.combine_rows(self.coefficients(solution)) if self.dual else self.coefficients(solution)
+        """The weights of the design's columns."""
+        coefficients = self.coefficients(solution)
+        return design.combine_rows(coefficients) if self.dual else coefficients
 
 
 @dataclass(frozen=True)

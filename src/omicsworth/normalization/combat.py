@@ -36,13 +36,13 @@ def group_batches(batches: Sequence[str], smallest: int = 1) -> Batches:
     small = sorted(name for name, count in counts.items() if count < smallest)
     if sum(counts[name] for name in small) < 2:
         small = []
-    group = np.array([*range(len(large)), *[len(large)] * len(small)], np.intp)
+    group = np.minimum(np.arange(len(large) + len(small)), len(large))
     sizes = np.bincount(group, [counts[name] for name in large + small]).astype(np.intp)
-    return Batches(tuple(large + small), group, sizes, len(small))
+    return Batches(names=tuple(large + small), group=group, sizes=sizes, n_pooled=len(small))
 
 
 class Moments(NamedTuple):
-    """One row per group of batches and one column per feature."""
+    """One row per group of batches and one column per feature. `squares` are sums of squared deviations."""
 
     mean: FloatMatrix
     squares: FloatMatrix
@@ -51,14 +51,14 @@ class Moments(NamedTuple):
 
 def batch_moments(values: FloatMatrix, groups: IndexArray, n_groups: int) -> Moments:
     shape = (n_groups, values.shape[1])
-    moments = Moments(np.empty(shape), np.empty(shape), np.empty(shape, bool))
+    moments = Moments(mean=np.empty(shape), squares=np.empty(shape), constant=np.empty(shape, bool))
     by_row = np.ascontiguousarray(values, np.float64)
     for group in range(n_groups):
-        own = by_row[groups == group]
-        moments.constant[group] = (own == own[0]).all(axis=0) & (len(own) > 1)
-        moments.mean[group] = own.mean(axis=0)
-        own -= moments.mean[group]
-        moments.squares[group] = np.einsum("ij,ij->j", own, own)
+        members = by_row[groups == group]
+        moments.constant[group] = (members == members[0]).all(axis=0) & (len(members) > 1)
+        moments.mean[group] = members.mean(axis=0)
+        members -= moments.mean[group]
+        moments.squares[group] = np.einsum("ij,ij->j", members, members)
     return moments
 
 
@@ -70,9 +70,10 @@ class BatchCorrection(Record):
     mean_only: bool
 
     def apply(self, values: FloatMatrix, groups: IndexArray, columns: IndexArray | slice = slice(None)) -> FloatMatrix:
-        return (
-            values * self.scale[:, columns].T.take(groups, axis=1).T + self.shift[:, columns].T.take(groups, axis=1).T
-        )
+        # Taken through the transposes, so that the result has contiguous columns.
+        scale = self.scale[:, columns].T.take(groups, axis=1).T
+        shift = self.shift[:, columns].T.take(groups, axis=1).T
+        return values * scale + shift
 
 
 def fit_combat(moments: Moments, sizes: IndexArray) -> BatchCorrection:
@@ -83,13 +84,16 @@ def fit_combat(moments: Moments, sizes: IndexArray) -> BatchCorrection:
     if len(sizes) < 2 or adjustable.sum() < 2:
         return BatchCorrection(scale, shift, mean_only=False)
     mean_only = bool(sizes.min() == 1)
-    means, squares = moments.mean[:, adjustable], moments.squares[:, adjustable]
-    centre, spread = sizes @ means / sizes.sum(), np.sqrt(squares.sum(axis=0) / sizes.sum())
+    means = moments.mean[:, adjustable]
+    squares = moments.squares[:, adjustable]
+    centre = sizes @ means / sizes.sum()
+    spread = np.sqrt(squares.sum(axis=0) / sizes.sum())
     for group, size in enumerate(sizes):
         offsets = (means[group] - centre) / spread
         if mean_only:
             prior_variance = offsets.var(ddof=1)
-            offset, variance = (prior_variance * offsets + offsets.mean()) / (prior_variance + 1), np.ones_like(offsets)
+            offset = (prior_variance * offsets + offsets.mean()) / (prior_variance + 1)
+            variance = np.ones_like(offsets)
         else:
             offset, variance = _shrink(offsets, squares[group] / spread**2 / (size - 1), size)
         stretch = 1 / np.sqrt(variance)
@@ -100,16 +104,18 @@ def fit_combat(moments: Moments, sizes: IndexArray) -> BatchCorrection:
 
 def _shrink(offsets: FloatVector, variances: FloatVector, size: int) -> tuple[FloatVector, FloatVector]:
     """Posterior means of one batch's standardised offsets and variances, under priors fitted across the features."""
-    prior_mean, prior_variance = offsets.mean(), offsets.var(ddof=1)
-    typical, scatter = variances.mean(), variances.var(ddof=1)
+    prior_mean = offsets.mean()
+    prior_variance = offsets.var(ddof=1)
+    typical = variances.mean()
+    scatter = variances.var(ddof=1)
     variance = variances
-    for _ in range(200):
+    change = np.inf
+    # No limit on the steps is needed: each variance moves one way only, and is bounded.
+    while change >= 1e-7:
         offset = (size * prior_variance * offsets + variance * prior_mean) / (size * prior_variance + variance)
         squares = (size - 1) * variances + size * (offsets - offset) ** 2
         # The inverse-gamma update, multiplied through by `scatter` so that it also holds when that is 0.
         updated = (typical**3 + scatter * (typical + squares / 2)) / (typical**2 + scatter * (size / 2 + 1))
-        settled = np.max(np.abs(updated - variance) / variance) < 1e-7
+        change = np.max(np.abs(updated - variance) / variance)
         variance = updated
-        if settled:
-            break
     return offset, variance
