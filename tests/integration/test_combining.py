@@ -7,11 +7,12 @@ from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.svm import SVC
 
 from omicsworth.core.matrix import Concatenation, Matrix
-from omicsworth.integration.combiners import BestK, Nnls, WeightedMean
+from omicsworth.integration.combiners import BestK, Nnls, SoftBest, WeightedMean
 from omicsworth.integration.fusion import LsSvmFusion, MultipleKernelSvm, clinical_kernel
 from omicsworth.integration.lp_beta import LpBeta
 from omicsworth.learners.base import Design
 from omicsworth.outcomes.binary import Binary
+from omicsworth.outcomes.folds import Split
 
 LABELS = (np.arange(90) % 3 == 0).astype(np.int8)
 OUTCOME = Binary.of(LABELS)
@@ -74,16 +75,49 @@ def test_ls_svm_equals_its_linear_system(two_assays):
     )
 
 
+def svm_on_mixture(kernels, share, cost=1):
+    """libsvm's dual optimum and its scores, when the first of two kernels has the weight `share`."""
+    gram = share * kernels[0] + (1 - share) * kernels[1]
+    svm = SVC(kernel="precomputed", C=cost, tol=1e-8).fit(gram, LABELS)
+    coefficients = svm.dual_coef_[0]
+    squared_norm = coefficients @ gram[np.ix_(svm.support_, svm.support_)] @ coefficients
+    return np.abs(coefficients).sum() - squared_norm / 2, svm.decision_function(gram)
+
+
 def test_mkl_finds_the_mixture_with_the_lowest_svm_optimum(two_assays):
     design, values, kernels = two_assays
+    best = minimize_scalar(lambda share: svm_on_mixture(kernels, share)[0], bounds=(0, 1)).x
+    scores = MultipleKernelSvm([1.0]).fit(design, OUTCOME, 0, 0).scorer.score(values)
+    np.testing.assert_allclose(scores, svm_on_mixture(kernels, best)[1], atol=0.02)
 
-    def solved(share):
-        gram = share * kernels[0] + (1 - share) * kernels[1]
-        svm = SVC(kernel="precomputed", tol=1e-8).fit(gram, LABELS)
-        own = svm.dual_coef_[0]
-        return np.abs(own).sum() - own @ gram[np.ix_(svm.support_, svm.support_)] @ own / 2, svm.decision_function(gram)
 
-    best = minimize_scalar(lambda share: solved(share)[0], bounds=(0, 1)).x
-    np.testing.assert_allclose(
-        MultipleKernelSvm([1.0]).fit(design, OUTCOME, 0, 0).scorer.score(values), solved(best)[1], atol=0.02
-    )
+def test_mkl_finds_the_best_mixture_of_kernels_that_are_much_alike(rng):
+    # Very wide assays have kernels near the identity. Only the first has a trace of the outcome.
+    assays = [rng.normal(size=(90, 20_000)) + shift * TARGETS[:, None] for shift in (0.02, 0)]
+    kernels = np.array([cosine_similarity(assay) for assay in assays])
+    shares = np.linspace(0, 1, 21)
+    optima = [svm_on_mixture(kernels, share, cost=10)[0] for share in shares]
+    (found,) = MultipleKernelSvm([10.0]).solutions(kernels, TARGETS)
+    assert found.mixture[0] == pytest.approx(shares[np.argmin(optima)], abs=0.05)
+
+
+def test_soft_best_weights_fall_by_e_for_every_one_and_a_half_standard_errors(rng):
+    noise = rng.normal(size=90)
+    scores = noise[:, None] + LABELS[:, None] * [1.2, 1.5, 0.8, 0.6, 0.5, -1]
+    aucs = np.array([roc_auc_score(LABELS, column) for column in scores.T])
+    # The standard deviation of Mann and Whitney's U / (30 · 60) under the null, without its term of order 1 / n².
+    standard_error = np.sqrt((30 + 60) / (12 * 30 * 60))
+    expected = np.e ** -((aucs.max() - aucs) / standard_error / 1.5)
+    assert 0.05 < expected[4] < 0.1 < expected[3] < 0.2
+    expected[4:] = 0
+    np.testing.assert_allclose(SoftBest().weights(scores, OUTCOME), expected / expected.sum())
+
+
+def test_soft_best_weighs_held_out_scores_by_the_training_rows_alone():
+    # The first score is perfect in the training rows and the second in the held ones.
+    scores = np.column_stack([TARGETS, -TARGETS])
+    scores[60:] *= -1
+    matrix = Matrix.of(scores)
+    split = Split(np.arange(60), np.arange(60, 90))
+    trial = SoftBest().trial(Design(matrix, matrix.columns), split, Binary.of(LABELS[:60]), 0)
+    np.testing.assert_array_equal(trial.scores, [-TARGETS[60:]])

@@ -21,17 +21,24 @@ class Combiner(Learner):
 
     def trial(self, design: Design, split: Split, outcome: Outcome, seed: int) -> Trial:
         scores = design.matrix.take(design.columns).astype(np.float64)
-        return Trial(
-            np.array([scores[split.held] @ own.weights(scores[split.train], outcome) for own in self.variants()])
-        )
+        weights = [variant.weights(scores[split.train], outcome) for variant in self.variants()]
+        return Trial(np.array([scores[split.held] @ of_variant for of_variant in weights]))
 
     def fit(self, design: Design, outcome: Outcome, setting: int, seed: int) -> Fit:
-        weights = self.variants()[setting].weights(design.matrix.take(design.columns).astype(np.float64), outcome)
+        scores = design.matrix.take(design.columns).astype(np.float64)
+        weights = self.variants()[setting].weights(scores, outcome)
         return Fit(Linear(weights, 0.0), "weights=" + ",".join(f"{weight:.2f}" for weight in weights))
 
 
 def summing_to_one(weights: FloatVector) -> FloatVector:
-    return weights / weights.sum() if weights.sum() > 0 else np.full(len(weights), 1 / len(weights))
+    """Weights that are all 0 become equal."""
+    if weights.sum() > 0:
+        return weights / weights.sum()
+    return np.full(len(weights), 1 / len(weights))
+
+
+def _concordances(scores: FloatMatrix, outcome: Outcome) -> FloatVector:
+    return np.array([outcome.concordance(column) for column in scores.T])
 
 
 class Mean(Combiner):
@@ -43,7 +50,7 @@ class WeightedMean(Combiner):
     """Each score counts by how far its AUC is above chance."""
 
     def weights(self, scores: FloatMatrix, outcome: Outcome) -> FloatVector:
-        return summing_to_one(np.array([max(outcome.concordance(column) - 0.5, 0) for column in scores.T]))
+        return summing_to_one(np.maximum(_concordances(scores, outcome) - 0.5, 0))
 
 
 class Nnls(Combiner):
@@ -63,20 +70,25 @@ class BestK(Combiner):
     score_scale: ClassVar[str] = "probability"
 
     def weights(self, scores: FloatMatrix, outcome: Outcome) -> FloatVector:
-        order = np.argsort([-round(outcome.concordance(column), 12) for column in scores.T], kind="stable")
-        count = 1 + np.argmax([round(outcome.concordance(total), 12) for total in scores[:, order].cumsum(axis=1).T])
-        return summing_to_one(np.isin(np.arange(len(order)), order[:count]).astype(float))
+        # Rounded, so that equal AUCs tie whatever their last digits.
+        order = np.argsort(-_concordances(scores, outcome).round(12), kind="stable")
+        running_totals = scores[:, order].cumsum(axis=1)
+        count = 1 + _concordances(running_totals, outcome).round(12).argmax()
+        weights = np.zeros(len(order))
+        weights[order[:count]] = 1 / count
+        return weights
 
 
 class SoftBest(Combiner):
     """The mean of the scores whose AUC is near the highest, each weighted by how near.
 
     Picking the one highest inner AUC mostly picks noise in a small cohort. Here a score's weight falls by a factor of
-    e for every one and a half standard errors of an AUC, so the rule tends to picking as the cohort grows.
+    e for every one and a half standard errors of an AUC, so the rule tends to picking as the cohort grows. The
+    standard error is that of a useless score, and a score with a tenth of the best one's weight or less is left out.
     """
 
     def weights(self, scores: FloatMatrix, outcome: Outcome) -> FloatVector:
-        aucs = np.array([outcome.concordance(column) for column in scores.T])
-        standard_error = np.sqrt(np.sum(1 / np.bincount(outcome.labels)) / 12)
+        aucs = _concordances(scores, outcome)
+        standard_error = np.sqrt(sum(1 / count for count in outcome.counts().values()) / 12)
         weights = np.exp((aucs - aucs.max()) / (1.5 * standard_error))
         return summing_to_one(np.where(weights > 0.1, weights, 0))

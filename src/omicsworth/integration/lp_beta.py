@@ -23,7 +23,8 @@ class LpBeta(Combiner):
 
     def weights(self, scores: FloatMatrix, outcome: Outcome) -> FloatVector:
         # The dual has one constraint per score rather than per patient, and its shadow prices are β.
-        margins, problem = scores * signs(outcome.labels)[:, None], pulp.LpProblem("lp_beta", pulp.LpMinimize)
+        margins = scores * signs(outcome.labels)[:, None]
+        problem = pulp.LpProblem("lp_beta", pulp.LpMinimize)
         emphasis = [problem.add_variable(f"u{row}", 0, 1 / self.nus[0]) for row in range(len(outcome))]
         edge = problem.add_variable("edge")
         problem += edge

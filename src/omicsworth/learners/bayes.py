@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omicsworth.core.arrays import FloatVector, Labels
+from omicsworth.core.arrays import FloatVector
 from omicsworth.learners.base import Design, Fit, Learner, Trial, linear_fit
 from omicsworth.learners.ridge import Axes
 from omicsworth.outcomes.folds import Split
@@ -20,17 +20,24 @@ SCORE_VARIANCES = np.logspace(-2, 2, 9)
 
 class Posterior(NamedTuple):
     solution: FloatVector
+    """The weights on the axes and then the intercept, averaged over the penalties."""
     cost: float
-    """The geometric mean of C under the weights."""
+    """The geometric mean of C, weighted by the evidence."""
 
 
-def average_over_penalties(axes: Axes, labels: Labels, offset: FloatVector | None = None) -> Posterior:
-    costs = SCORE_VARIANCES * len(labels) / (axes.squares.sum() or 1.0)
-    path = axes.path(labels, costs, offset)
-    scores = path @ axes.coordinates + (0 if offset is None else offset)
-    loss = (np.logaddexp(0, scores) - labels * scores).sum(axis=1) + np.square(path[:, :-1]).sum(axis=1) / (2 * costs)
-    curvature = (1 - np.tanh(scores / 2) ** 2).mean(axis=1) / 4
-    evidence = -loss - np.log1p(np.outer(costs * curvature, axes.squares)).sum(axis=1) / 2
+def average_over_penalties(axes: Axes, outcome: Outcome, offset: FloatVector | None = None) -> Posterior:
+    """`offset` is a fixed part of each training row's score."""
+    total_squares = axes.squares.sum() or 1.0
+    costs = SCORE_VARIANCES * len(outcome) / total_squares
+    path = axes.path(outcome.labels, costs, offset)
+    scores = path @ axes.coordinates
+    if offset is not None:
+        scores += offset
+    penalties = np.square(path[:, :-1]).sum(axis=1) / (2 * costs)
+    _, curvatures = outcome.derivatives(scores)
+    # log det(I + C·XᵀWX), with every patient's curvature in W replaced by their mean.
+    log_determinants = np.log1p(np.outer(costs * curvatures.mean(axis=1), axes.squares)).sum(axis=1)
+    evidence = -outcome.loss(scores) - penalties - log_determinants / 2
     shares = np.exp(evidence - evidence.max())
     shares /= shares.sum()
     return Posterior(shares @ path, float(np.exp(shares @ np.log(costs))))
@@ -39,9 +46,10 @@ def average_over_penalties(axes: Axes, labels: Labels, offset: FloatVector | Non
 class BayesRidgeLearner(Learner):
     def trial(self, design: Design, split: Split, outcome: Outcome, seed: int) -> Trial:
         axes = Axes.of(design, split.train)
-        return Trial(axes.centred_scores(average_over_penalties(axes, outcome.labels).solution)[None, split.held])
+        solution = average_over_penalties(axes, outcome).solution
+        return Trial(axes.centred_scores(solution)[None, split.held])
 
     def fit(self, design: Design, outcome: Outcome, setting: int, seed: int) -> Fit:
         axes = Axes.of(design, np.arange(len(outcome)))
-        solution = average_over_penalties(axes, outcome.labels).solution
+        solution = average_over_penalties(axes, outcome).solution
         return linear_fit(design, axes.weights(design, solution), solution[-1], "averaged over penalties")
