@@ -78,7 +78,7 @@ rule define_task:
         clinical=CLINICAL_TABLE,
         indexes=wiring.indexes,
     output:
-        task=TASK / "task.h5",
+        task=TASK / "patients.h5",
         shape=TASK / "shape.json",
     log:
         TASK / "define_task.log",
@@ -86,3 +86,21 @@ rule define_task:
     localrule: True
     script:
         "../workflow/scripts/define_task.py"
+
+
+rule screen_task:
+    """Keep replicates together, and look for what could make a result too good to be true."""
+    input:
+        settings=settings_for("screen_task"),
+        patients=TASK / "patients.h5",
+        assays=wiring.assays,
+    output:
+        TASK / "task.h5",
+    log:
+        TASK / "screen_task.log",
+    priority: 2
+    resources:
+        mem_mb=memory_for("screen_task"),
+        runtime=minutes_for("screen_task"),
+    script:
+        "../workflow/scripts/screen_task.py"

@@ -10,8 +10,10 @@ cohorts:
         CHEMOTHERAPY, RADIO_THERAPY, GRADE, TUMOR_SIZE, TUMOR_STAGE, ER_STATUS, HER2_STATUS, PR_STATUS, ONCOTREE_CODE,
         CELLULARITY, HER2_SNP6, HORMONE_THERAPY, INFERRED_MENOPAUSAL_STATE, LATERALITY, HISTOLOGICAL_SUBTYPE]
       types: {COHORT: nominal}
-      # As in the paper: an unknown stage becomes 0, and patients with any other gap are left out.
-      fill: {TUMOR_STAGE: 0}
+      # As in the paper, an unknown stage becomes 0 and patients with gaps are left out. The other fillings are ours:
+      # they leave 1,396 patients where the paper has 1,394, and without them only 1,140 remain.
+      fill: {TUMOR_STAGE: 0, THREEGENE: unrecorded, LATERALITY: unrecorded, CELLULARITY: unrecorded,
+        HISTOLOGICAL_SUBTYPE: unrecorded}
       drop_incomplete: true
     modalities:
       expression: {cbioportal: brca_metabric, profile: mrna, kind: expression, shape: [1980, 20600]}

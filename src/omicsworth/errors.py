@@ -12,7 +12,8 @@ class InputError(Exception):
 def listing(values: Iterable[object], most: int = 5) -> str:
     """The first few values in quotes, and how many more there are."""
     quoted = [f'"{value}"' for value in values]
-    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")
+    shown = ", ".join(quoted[:most])
+    return f"{shown} and {len(quoted) - most} more" if len(quoted) > most else shown
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
@@ -22,6 +23,15 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     if close:
         return f'Did you mean "{by_case[close[0]]}"?'
     return f"The choices are {listing(by_case.values(), 12)}." if by_case else "There are none."
+
+
+@contextmanager
+def about_modality(name: str, cohort: str) -> Iterator[None]:
+    """Say which assay a mistake is in, for code that sees only its values."""
+    try:
+        yield
+    except InputError as problem:
+        raise InputError(f'Modality "{name}" of cohort "{cohort}": {problem}') from None
 
 
 class Problems:

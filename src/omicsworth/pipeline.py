@@ -6,6 +6,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from omicsworth.cohort.screening import screen_task
 from omicsworth.cohort.task import define_task
 from omicsworth.cohort.task_inputs import TaskInputs
 from omicsworth.core.threads import map_threads
@@ -44,7 +45,8 @@ def read_tables(plan: Plan, task: TaskPlan) -> CohortTables:
 def prepare_task(task: TaskPlan, tables: CohortTables) -> TaskInputs:
     assays = {name: tables.assays[name] for name in task.assays}
     indexes = {name: assay.index() for name, assay in assays.items()}
-    return TaskInputs(define_task(task.define_task, tables.clinical, indexes), assays)
+    defined = TaskInputs(define_task(task.define_task, tables.clinical, indexes), assays)
+    return TaskInputs(screen_task(defined, task.screen_task), assays)
 
 
 def try_learners(task: TaskPlan) -> None:

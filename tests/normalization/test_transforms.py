@@ -3,7 +3,9 @@ import pytest
 
 from omicsworth.errors import InputError
 from omicsworth.normalization.encoding import fit_clinical
-from omicsworth.normalization.omics import FATES, Recipe, fit_omics
+from omicsworth.normalization.omics import FATES
+from omicsworth.normalization.omics_fit import fit_omics
+from omicsworth.study.settings import Recipe
 
 
 def normalized(values, recipe, n_train=None, batches=None):
@@ -17,17 +19,17 @@ def normalized(values, recipe, n_train=None, batches=None):
 @pytest.mark.parametrize(
     ("scale", "log", "filtered"), [("counts", True, True), ("logs", False, True), ("z-scores", False, False)]
 )
-def test_expression_gets_the_preprocessing_that_its_scale_needs(rng, scale, log, filtered):
+def test_the_papers_log_and_filter_expression_as_its_scale_needs(rng, scale, log, filtered):
     logs = rng.normal(size=(60, 200)) + rng.uniform(4, 12, 200)
     values = {"counts": np.round(2**logs), "logs": logs, "z-scores": logs - logs.mean(axis=0)}[scale]
     values[0, 0] = 14_071
-    transform, _ = normalized(values, Recipe("expression"))
-    assert (transform.log, transform.filtered) == (log, filtered)
+    transform, _ = normalized(values, Recipe(kind="expression", adapt=False, filter="intensities"))
+    assert (transform.shaping.log, FATES.index("filtered") in transform.fate) == (log, filtered)
 
 
 def test_logs_of_centred_values_are_refused(rng):
     with pytest.raises(InputError, match="negative"):
-        normalized(rng.normal(size=(20, 5)), Recipe("expression", log=True))
+        normalized(rng.normal(size=(20, 5)), Recipe(kind="expression", log=True))
 
 
 def test_rescaling_uses_the_training_range_and_does_not_clip_test_rows():
@@ -36,7 +38,7 @@ def test_rescaling_uses_the_training_range_and_does_not_clip_test_rows():
 
 
 def test_calls_are_imputed_by_their_median():
-    _, values = normalized([[0], [0], [0], [2], [np.nan]], Recipe("copy_number"))
+    _, values = normalized([[0], [0], [0], [2], [np.nan]], Recipe(kind="copy_number"))
     assert values[:, 0].tolist() == [0, 0, 0, 1, 0]
 
 
@@ -51,7 +53,7 @@ def test_awkward_features_and_batches_are_counted_and_stay_finite(rng, smallest_
     values = rng.normal(size=(40, 12))
     values[:, 0], values[:, 1], values[::3, 1:4] = np.nan, 0.1, np.nan
     batches = ["a"] * 15 + ["b"] * 14 + ["alone"] + ["only in test"] * 5 + [""] * 5
-    transform, result = normalized(values, Recipe(smallest_batch=smallest_batch), 30, batches)
+    transform, result = normalized(values, Recipe(impute="mean", smallest_batch=smallest_batch), 30, batches)
     assert [FATES[code] for code in transform.fate[:3]] == ["all_missing", "constant", "kept"]
     assert np.isfinite(result).all()
     np.testing.assert_allclose([result[:30].min(axis=0), result[:30].max(axis=0)], [[0] * 10, [1] * 10], atol=1e-6)

@@ -89,7 +89,7 @@ def test_protocols_are_files_that_a_study_can_extend_and_override(tmp_path):
         ),
         (lambda study: study.update(selection={"correlation": 0.8}), {"select_features", "compare", "report"}),
         (lambda study: study.update(final={"model": "smallest"}), {"save_model", "compare", "report"}),
-        (lambda study: cohort(study)["modalities"]["rna"].update(log=False), {"normalize"}),
+        (lambda study: cohort(study)["modalities"]["rna"].update(log=False), {"screen_task", "normalize"}),
         (lambda study: cohort(study)["tasks"].update(other=cohort(study)["tasks"]["died"]), {"compare", "report"}),
     ],
 )
@@ -145,7 +145,7 @@ def test_check_describes_a_new_study_and_init_overwrites_nothing(tmp_path, capsy
         for words in (
             "400 analysed",
             "STAGE: ordinal",
-            "log2(x + 1), intensity filter",
+            "scale each library for depth, log",
             "95% interval of about",
             "core-hours",
         )

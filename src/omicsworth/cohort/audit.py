@@ -1,66 +1,92 @@
-"""Signs that a result could be too good to be true. They are reported, and change no model."""
+"""Look in the clinical data for what could make a result too good to be true."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.special import chdtrc
 
-from omicsworth.cohort.task_data import Predictor
-from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, Labels
-from omicsworth.outcomes.binary import Binary
+from omicsworth.cohort.findings import Finding
+from omicsworth.cohort.task_data import TaskData
+from omicsworth.core.arrays import Array, FloatVector
+from omicsworth.normalization.encoding import is_wild
+from omicsworth.outcomes.outcome import Outcome
+from omicsworth.study.fields import CLINICAL
 
 PROXY_AUC = 0.9
 LEVEL = 0.01
+MOST_LEVELS = 60
 
 
-def association_p(categories: Array, labels: Labels) -> float:
+def association_p(categories: Array, strata: Array) -> float:
     """Pearson's χ² test of independence. Categories too small for it are pooled."""
-    _, category, sizes = np.unique(categories, return_inverse=True, return_counts=True)
-    prevalence = labels.mean()
-    if not 0 < prevalence < 1:
+    _, stratum, stratum_sizes = np.unique(strata, return_inverse=True, return_counts=True)
+    if len(stratum_sizes) < 2:
         return 1.0
-    category = np.where(sizes[category] * min(prevalence, 1 - prevalence) < 2, 0, category + 1)
-    sizes, cases = np.bincount(category), np.bincount(category, labels)
-    sizes, cases = sizes[sizes > 0], cases[sizes > 0]
-    statistic = np.sum((cases - sizes * prevalence) ** 2 / (sizes * prevalence * (1 - prevalence)))
-    return float(chdtrc(len(sizes) - 1, statistic)) if len(sizes) > 1 else 1.0
+    shares = stratum_sizes / len(strata)
+    _, category, sizes = np.unique(categories, return_inverse=True, return_counts=True)
+    pooled = np.where(sizes[category] * shares.min() < 2, 0, category + 1)
+    observed = np.zeros((pooled.max() + 1, len(shares)))
+    np.add.at(observed, (pooled, stratum), 1)
+    observed = observed[observed.any(axis=1)]
+    if len(observed) < 2:
+        return 1.0
+    expected = np.outer(observed.sum(axis=1), shares)
+    degrees = (len(observed) - 1) * (len(shares) - 1)
+    return float(chdtrc(degrees, np.sum((observed - expected) ** 2 / expected)))
 
 
-def _separation(values: FloatVector, labels: Labels, nominal: bool) -> float:
-    """The AUC of one predictor where it is known. A category is scored by its other patients' event rate."""
-    values, labels = values[~np.isnan(values)], labels[~np.isnan(values)]
-    if min(labels.sum(), len(labels) - labels.sum()) < 3:
+def separation(values: FloatVector, outcome: Outcome) -> float:
+    """The AUC of one variable, in its better direction, among the patients who have it."""
+    is_known = ~np.isnan(values)
+    known = outcome.take(is_known)
+    if min(known.counts().values()) < 3:
         return 0.5
-    _, level, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    by_rate = (
-        Binary.of(labels).concordance((np.bincount(level, labels)[level] - labels + labels.mean()) / sizes[level])
-        if len(sizes) < 60
-        else 0.5
-    )
-    by_order = Binary.of(labels).concordance(values) if len(sizes) == 2 or not nominal else 0.5
-    return max(by_rate, by_order, 1 - by_order)
+    auc = known.concordance(np.nan_to_num(values[is_known]))
+    return max(auc, 1 - auc)
 
 
-def audit(
-    labels: Labels, predictors: Sequence[Predictor], clinical: FloatMatrix, batches: Sequence[str],
-    missing_shares: Mapping[str, FloatVector],
-) -> list[str]:  # fmt: skip
-    """`missing_shares` gives, per assay, each patient's share of missing values."""
-    warnings, level = [], LEVEL / max(len(predictors), 1)
-    for predictor, values in zip(predictors, clinical.T, strict=True):
-        if (alone := _separation(values, labels, predictor.type == "nominal")) >= PROXY_AUC:
-            warnings.append(
-                f"{predictor.name} alone gives an AUC of {alone:.2f}. If it is the outcome in disguise, or was "
-                "measured after it, add it to the task's `exclude_predictors`."
+def _separation_by_level(values: FloatVector, outcome: Outcome) -> float:
+    """Each patient is scored by the outcome of the others who have the same value."""
+    is_known = ~np.isnan(values)
+    known = outcome.take(is_known)
+    _, level, sizes = np.unique(values[is_known], return_inverse=True, return_counts=True)
+    if len(sizes) >= MOST_LEVELS or min(known.counts().values()) < 3:
+        return 0.5
+    of_others = np.bincount(level, known.strata)[level] - known.strata
+    return known.concordance((of_others + known.strata.mean()) / sizes[level])
+
+
+def audit_predictors(task: TaskData) -> Iterator[Finding]:
+    for predictor, values in zip(task.predictors, task.clinical.T, strict=True):
+        known = values[~np.isnan(values)]
+        alone = _separation_by_level(values, task.outcome)
+        if predictor.type != "nominal" or len(np.unique(known)) == 2:
+            alone = max(alone, separation(values, task.outcome))
+        if alone >= PROXY_AUC:
+            yield Finding(
+                fact=f"{predictor.name} alone gives an AUC of {alone:.2f}.",
+                advice="If it is the outcome in disguise, or was measured after it, add it to the task's "
+                "`exclude_predictors`.",
+                modality=CLINICAL,
             )
-        if (p_value := association_p(np.isnan(values), labels)) < level:
-            warnings.append(f"Whether {predictor.name} is missing is tied to the outcome (p = {p_value:.1g}).")
-    if any(batches) and (p_value := association_p(np.array(batches), labels)) < LEVEL:
-        warnings.append(
-            f"The batch is tied to the outcome (p = {p_value:.1g}), so an assay can look useful by recognising the "
-            "batch. Set `group` to the batch column to test on batches that the models have not seen."
+        p_value = association_p(np.isnan(values), task.outcome.strata)
+        if p_value < LEVEL / len(task.predictors):
+            fact = f"Whether {predictor.name} is missing is tied to the outcome (p = {p_value:.1g})."
+            yield Finding(fact=fact, modality=CLINICAL)
+        if len(known) and not predictor.levels and is_wild(known).any():
+            farthest = known[np.abs(known - np.median(known)).argmax()]
+            yield Finding(
+                fact=f"{predictor.name} has a value of {farthest:g}, far from its median of {np.median(known):g}.",
+                advice="The models pull it in. If it is a typing error, correct it.",
+                modality=CLINICAL,
+            )
+
+
+def audit_batches(task: TaskData) -> Iterator[Finding]:
+    p_value = association_p(np.array(task.batches), task.outcome.strata)
+    if p_value < LEVEL:
+        yield Finding(
+            fact=f"The batch is tied to the outcome (p = {p_value:.1g}), so an assay can look useful by recognising "
+            "the batch.",
+            advice="Set `group` to the batch column to test on batches that the models have not seen.",
         )
-    for name, shares in missing_shares.items():
-        if (p_value := association_p(shares > np.median(shares), labels)) < LEVEL:
-            warnings.append(f"How many values of {name} a patient lacks is tied to the outcome (p = {p_value:.1g}).")
-    return warnings

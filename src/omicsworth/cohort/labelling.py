@@ -18,6 +18,8 @@ from omicsworth.readers.clinical import ClinicalTable, Column
 from omicsworth.study.cohorts import Task
 from omicsworth.study.fields import Matcher
 
+LARGEST_NUMBER = 1e18
+
 
 class Flow:
     """Who is left out and why. A patient keeps the first reason that applies."""
@@ -84,6 +86,8 @@ def numbers_of(column: Column, rows: Mask, way_out: str) -> FloatVector:
     values, is_text = parse_numbers(pa.array(column.cells, pa.string()), column.mark)
     if (is_text := is_text & rows & np.array(column.values(), bool)).any():
         raise InputError(f"{describe(column, is_text)} among numbers. {way_out}")
+    if (is_absurd := rows & (np.abs(values) > LARGEST_NUMBER)).any():
+        raise InputError(f"{describe(column, is_absurd)}, which no measurement can be. Correct it, or leave it empty.")
     return values
 
 

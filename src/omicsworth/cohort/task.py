@@ -1,11 +1,12 @@
 """Decide who is in a task and with which label. Every model of the task is compared on these same patients."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import numpy as np
 
-from omicsworth.cohort.audit import LEVEL, association_p, audit
+from omicsworth.cohort.audit import LEVEL, association_p
+from omicsworth.cohort.findings import Finding
 from omicsworth.cohort.fold_table import read_folds
 from omicsworth.cohort.labelling import Flow, Labelled, label_patients, matches
 from omicsworth.cohort.predictors import define_predictor, encode
@@ -17,6 +18,7 @@ from omicsworth.outcomes.outcome import Outcome
 from omicsworth.readers.assay import AssayIndex
 from omicsworth.readers.clinical import ClinicalTable
 from omicsworth.readers.header import plain_name
+from omicsworth.study.options import fewest_groups
 from omicsworth.study.settings import TaskSettings
 
 
@@ -36,7 +38,7 @@ def _refuse_small_classes(settings: TaskSettings, outcome: Outcome, groups: Inde
     """Each outer fold needs both classes, and each training fold two of each for its inner folds."""
     available = outcome.most_folds(groups)
     counts = " and ".join(f"{count} {name}" for name, count in outcome.counts().items())
-    if available >= (2 if settings.external else max(settings.folds, 3 + (settings.folds == 2))):
+    if available >= (2 if settings.external else fewest_groups(settings.folds)):
         return
     units = f', in only {available} groups of "{settings.task.group}" for one class' if settings.task.group else ""
     way_out = f"`cv: {{folds: {available}}}` would work, or" if available >= 3 else "No number of folds would work:"
@@ -85,13 +87,26 @@ def _encode_predictors(
     return predictors, np.array(columns).reshape(len(columns), len(rows)).T
 
 
+def _lost_patients(flow: Flow, n_wanted: int, filtered: Collection[str]) -> list[Finding]:
+    """`n_wanted` patients were left after the reasons `filtered`, which are the study's own choice."""
+    n_analysed = int(flow.remaining.sum())
+    if n_analysed >= n_wanted / 2:
+        return []
+    losses = {reason: len(patients) for reason, patients in flow.left_out.items() if reason not in filtered}
+    largest = max(losses, key=losses.__getitem__)
+    fact = f"Only {n_analysed:,} of {n_wanted:,} patients could be analysed, and they may not be typical."
+    return [Finding(fact=fact, advice=f"The largest loss is of {losses[largest]:,}: {largest}.")]
+
+
 def define_task(settings: TaskSettings, table: ClinicalTable, assays: Mapping[str, AssayIndex]) -> TaskData:
-    task, flow, problems, warnings = settings.task, Flow(table.patients), Problems(), []
+    task, flow, problems, findings = settings.task, Flow(table.patients), Problems(), []
     everyone = np.array(table.patients)
     flow.drop(np.isin(everyone, table.without_sample), f"no {' or '.join(table.sample_types)} sample")
     for name, matcher in settings.filters:
         with problems.collect():
             flow.drop(~matches(table.column(name), matcher), f"{name} does not match `where`")
+    n_wanted = int(flow.remaining.sum())
+    filtered = list(flow.left_out)
     found = Labelled(np.zeros(len(everyone), np.int8))
     batches, families = [""] * len(everyone), [""] * len(everyone)
     with problems.collect():
@@ -102,7 +117,7 @@ def define_task(settings: TaskSettings, table: ClinicalTable, assays: Mapping[st
         families = table.column(task.group).values() if task.group else families
     labelled, measured = (
         flow.remaining.copy(),
-        {name: np.isin(everyone, assay.patients) for name, assay in assays.items()},
+        {name: np.isin(everyone, np.array(assay.patients)[assay.missing_shares < 1]) for name, assay in assays.items()},
     )
     for name, assay in assays.items():
         with problems.collect():
@@ -111,10 +126,8 @@ def define_task(settings: TaskSettings, table: ClinicalTable, assays: Mapping[st
         if (
             p_value := association_p(measured[name][labelled], found.labels[labelled]) if labelled.any() else 1
         ) < LEVEL:
-            warnings.append(
-                f"Who has {name} data is tied to the outcome (p = {p_value:.1g}), so the analysed patients are "
-                "not typical."
-            )
+            fact = f"Who has {name} data is tied to the outcome (p = {p_value:.1g})"
+            findings.append(Finding(f"{fact}, so the analysed patients are not typical."))
     predictors, clinical = _encode_predictors(settings, table, flow.remaining, problems)
     problems.raise_any()
     eligible = np.logical_and.reduce([np.ones(len(everyone), bool), *measured.values()])
@@ -135,12 +148,10 @@ def define_task(settings: TaskSettings, table: ClinicalTable, assays: Mapping[st
         name: np.flatnonzero(np.isin(np.array(assay.patients), patients)) for name, assay in assays.items()
     }
     kept_batches = tuple(batches[row] for row in kept)
-    if settings.shuffle_seed is None:
-        shares = {name: assay.missing_shares[rows[name]] for name, assay in assays.items()}
-        warnings += audit(outcome.labels, predictors, clinical, kept_batches, shares)
-    else:
+    findings += _lost_patients(flow, n_wanted, filtered)
+    if settings.shuffle_seed is not None:
         outcome = outcome.shuffled(settings.shuffle_seed)
-        warnings = []
+        findings = []
     overlap = {
         name: (
             int(np.sum(own & labelled)),
@@ -152,5 +163,5 @@ def define_task(settings: TaskSettings, table: ClinicalTable, assays: Mapping[st
         patients, outcome, groups, kept_batches, tuple(predictors), clinical, rows,
         _imported_folds(settings, patients, outcome, groups), flow.left_out, overlap,
         {name: len(assay.features) for name, assay in assays.items()},
-        {name: assay.notes for name, assay in assays.items()}, tuple(warnings),
+        {name: assay.notes for name, assay in assays.items()}, tuple(findings),
     )  # fmt: skip

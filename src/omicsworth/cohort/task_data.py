@@ -1,5 +1,6 @@
 """A task as it is stored. Fold jobs import this, so it is apart from the readers and their libraries."""
 
+from omicsworth.cohort.findings import Finding
 from omicsworth.core.arrays import FloatMatrix, IndexArray
 from omicsworth.core.records import Record
 from omicsworth.outcomes.outcome import Outcome
@@ -33,4 +34,10 @@ class TaskData(Record):
     n_features: dict[str, int]
     reading_notes: dict[str, dict[str, tuple[str, ...]]]
     """Per assay and cause, the samples and features that were set aside or renamed."""
-    warnings: tuple[str, ...]
+    findings: tuple[Finding, ...]
+    replicates: tuple[tuple[str, ...], ...] = ()
+    """Sets of patients with all but the same profile. Each set is within one of `groups`."""
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(finding.text for finding in self.findings)

@@ -87,13 +87,14 @@ def _checksum(arrays: list[Array]) -> int:
     return checksum
 
 
-def save(path: Path, record: Record, lineage: Lineage) -> None:
+def save(path: Path, record: Record, lineage: Lineage, writing: str = "") -> None:
+    """`writing` tells files of the same content apart, and is never read."""
     arrays: list[Array] = []
     text = json.dumps({"lineage": lineage, "content": _outline(record, arrays)})
     outline = np.frombuffer(text.encode(), np.uint8)
     # Nobody else has the temporary file open, and cluster file systems often refuse locks.
     with written_whole(path) as temporary, h5py.File(temporary, "w", locking=False, libver=("v110", "v110")) as file:
-        file.attrs.update(format_version=FORMAT_VERSION, checksum=_checksum([outline, *arrays]))
+        file.attrs.update(format_version=FORMAT_VERSION, checksum=_checksum([outline, *arrays]), writing=writing)
         file["outline"] = outline
         group = file.create_group("arrays")
         for index, array in enumerate(arrays):

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray, joined_columns
+from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray, Mask, joined_columns
 from omicsworth.core.matrix import Matrix, RowsView, side_by_side
 from omicsworth.core.records import Record, Scorer, storable
 from omicsworth.core.seeds import derive_seed
 from omicsworth.learners import base  # noqa: F401 (defines the scorers that all methods share, for the loader)
+from omicsworth.normalization.omics import OmicsTransform
 from omicsworth.outcomes.calibration import Calibration, Rescaling
 from omicsworth.outcomes.folds import Split, assign_folds, splits_of
 from omicsworth.outcomes.outcome import Outcome
@@ -28,6 +29,7 @@ class Training:
     groups: IndexArray
     inner_folds: int
     seed: int
+    transforms: Mapping[str, OmicsTransform] = field(default_factory=dict)
     _joined: dict[Modalities, Matrix] = field(default_factory=dict)
 
     @cached_property
@@ -49,6 +51,13 @@ class Training:
         if modalities not in self._joined:
             self._joined.setdefault(modalities, side_by_side([self.matrices[name] for name in modalities]))
         return self._joined[modalities]
+
+    def needed_for(self, name: str, columns: IndexArray) -> Mask:
+        """Which of a modality's stored features must be measured to get these columns."""
+        if transform := self.transforms.get(name):
+            return np.bincount(transform.features_for(columns), minlength=len(transform.fate)) > 0
+        variable = self.matrices[name].variable
+        return np.bincount(variable[columns], minlength=variable[-1] + 1) > 0
 
 
 @dataclass(frozen=True)
@@ -117,9 +126,7 @@ class Prediction(Record):
 def variables_of(model: Model, training: Training, inputs: Mapping[ModelKey, Prediction]) -> dict[str, Array]:
     variables: dict[str, Array] = {}
     for name, columns in model.columns.items():
-        variable = training.matrices[name].variable
-        is_used = np.bincount(variable[columns], minlength=variable[-1] + 1) > 0
-        variables[name] = np.packbits(is_used)
+        variables[name] = np.packbits(training.needed_for(name, columns))
     for key in model.inputs:
         for name, bits in inputs[key].variables.items():
             variables[name] = bits | variables.get(name, 0)

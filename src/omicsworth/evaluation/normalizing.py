@@ -11,9 +11,10 @@ from omicsworth.core.matrix import Matrix
 from omicsworth.core.records import Record
 from omicsworth.core.seeds import derive_seed
 from omicsworth.core.threads import map_threads
-from omicsworth.errors import InputError
+from omicsworth.errors import InputError, about_modality
 from omicsworth.normalization.encoding import ClinicalTransform, fit_clinical
-from omicsworth.normalization.omics import FATES, OmicsTransform, Recipe, fit_omics
+from omicsworth.normalization.omics import FATES, OmicsTransform
+from omicsworth.normalization.omics_fit import fit_omics
 from omicsworth.outcomes.folds import Split, assign_folds, splits_of
 from omicsworth.selection.subsets import Subsets
 from omicsworth.study.fields import CLINICAL
@@ -27,6 +28,10 @@ class Preprocessing(Record):
 
     scale: str
     log: bool
+    straightened: bool
+    scaling_features: int
+    marked_features: int
+    filter_skipped: bool
     fates: dict[str, int]
     batches: int = 0
     pooled_batches: int = 0
@@ -51,7 +56,17 @@ class FoldNormalization(Record):
     def preprocessing(self, task: TaskData, name: str) -> Preprocessing:
         transform = self.assays[name]
         fates = dict(zip(FATES, np.bincount(transform.fate, minlength=len(FATES)).tolist(), strict=True))
-        uncorrected = Preprocessing(scale=transform.scale, log=transform.log, fates=fates)
+        depth = transform.reading.depth
+        is_straightened = transform.shaping.bend is not None
+        uncorrected = Preprocessing(
+            scale=transform.scale,
+            log=transform.shaping.log or (is_straightened and transform.scale == "linear"),
+            straightened=is_straightened,
+            scaling_features=len(depth.reference) if depth else 0,
+            marked_features=len(transform.reading.gaps.features),
+            filter_skipped=transform.filter_skipped,
+            fates=fates,
+        )
         if not (transform.batches and transform.correction):
             return uncorrected
         test_groups = transform.batches.groups_of([task.batches[row] for row in self.test])
@@ -92,11 +107,8 @@ def fit_normalization(inputs: TaskInputs, settings: NormalizeSettings, split: Sp
     batches = [task.batches[row] for row in split.train]
     assays = {}
     for name, assay in inputs.assays.items():
-        recipe = Recipe(**dict(settings.recipes[name]))
-        try:
-            assays[name] = fit_omics(assay.values, task.rows[name][split.train], batches, recipe)
-        except InputError as problem:
-            raise InputError(f'Modality "{name}" of cohort "{settings.cohort}": {problem}') from None
+        with about_modality(name, settings.cohort):
+            assays[name] = fit_omics(assay.values, task.rows[name][split.train], batches, settings.recipes[name])
     clinical = fit_clinical(task.clinical, split.train, [predictor.type for predictor in task.predictors])
     return FoldNormalization(train=split.train, test=split.held, clinical=clinical, assays=assays)
 

@@ -45,10 +45,12 @@ def _select(selector: Selector, matrix: Matrix, training: Training, key: ModelKe
 
 
 def _selected(step: SelectionStep, outer: Subsets, matrix: Matrix, names: Sequence[str], uncorrelated: int) -> Selected:
-    variables = np.unique(matrix.variable[outer.columns(outer.nearest(step.reported_size))])
+    # A column that marks a feature's gaps counts as that feature.
+    features = matrix.variable % len(names)
+    variables = np.unique(features[outer.columns(outer.nearest(step.reported_size))])
     return Selected(
         features=tuple(names[variable] for variable in variables),
-        n_candidates=len(np.unique(matrix.variable)),
+        n_candidates=len(np.unique(features)),
         n_uncorrelated=uncorrelated,
         n_discovered=outer.n_discovered,
         n_uncorrelated_discoveries=outer.n_uncorrelated,

@@ -38,6 +38,7 @@ class Fold:
             groups=np.unique(inputs.task.groups[normalization.train], return_inverse=True)[1],
             inner_folds=settings.inner_folds,
             seed=derive_seed(settings.seed, name),
+            transforms=normalization.assays,
         )
         self.patients = Patients(normalization.matrices(inputs, normalization.test), len(normalization.test))
 

@@ -94,12 +94,12 @@ class FinalFold:
         )
 
     def _assay_input(self, name: str, columns: IndexArray) -> AssayInput:
-        transform, stored_columns = self._normalization.assays[name].only(columns)
+        transform = self._normalization.assays[name]
         features = self._inputs.assays[name].features
         return AssayInput(
             kind=self._settings.kinds[name],
-            features=tuple(features[column] for column in stored_columns.tolist()),
-            transform=transform,
+            features=tuple(features[column] for column in transform.features_for(columns).tolist()),
+            transform=transform.only(columns),
         )
 
     def _facts(self, model: FinalModel) -> FinalFacts:

@@ -1,21 +1,24 @@
 """Score new patients: align their data with the model by name, and say what was missing or unseen."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from omicsworth.cohort.predictors import encode
-from omicsworth.core.arrays import FloatMatrix, FloatVector, as_floats
+from omicsworth.core.arrays import FloatMatrix, FloatVector, Mask, as_floats
 from omicsworth.core.matrix import Matrix
 from omicsworth.errors import InputError, listing
-from omicsworth.model.final_model import FinalModel
+from omicsworth.model.final_model import AssayInput, FinalModel
+from omicsworth.normalization.omics import NOT_MEASURED, OmicsTransform, is_extreme
 from omicsworth.readers.assay import Assay
 from omicsworth.readers.clinical import ClinicalTable
 from omicsworth.readers.header import find_column, plain_name
 
 MOST_ABSENT = 0.1
 MOST_MISSING = 0.5
+FEWEST_FOR_SCALE = 10
 
 
 class Scored(NamedTuple):
@@ -67,48 +70,82 @@ def _clinical_values(model: FinalModel, table: ClinicalTable, patients: Sequence
     return values
 
 
-def _assay_values(
-    name: str, features: Sequence[str], assay: Assay, patients: Sequence[str], scored: Scored
-) -> FloatMatrix:
+def _columns_of(features: Sequence[str], assay: Assay) -> dict[str, int]:
+    """Where each of the model's features is in the assay, if it is there."""
     column_of = {feature: column for column, feature in enumerate(assay.features)}
-    if unmatched := [feature for feature in features if feature not in column_of]:
+    found = {feature: column_of[feature] for feature in features if feature in column_of}
+    if len(found) < len(features):
         # Names may have passed through R, which turns dashes into dots. A name that two features share stays absent.
-        loose: dict[str, list[int]] = {}
-        for feature in column_of.keys() - set(features):
-            loose.setdefault(plain_name(feature), []).append(column_of[feature])
-        column_of |= {feature: own[0] for feature in unmatched if len(own := loose.get(plain_name(feature), [])) == 1}
+        loose = defaultdict(list)
+        for feature in column_of.keys() - found.keys():
+            loose[plain_name(feature)].append(column_of[feature])
+        for feature in set(features) - found.keys():
+            if len(candidates := loose[plain_name(feature)]) == 1:
+                found[feature] = candidates[0]
+    return found
+
+
+def _note_unlisted_taxa(absent: list[str], n_needed: int, file: str, notes: list[str]) -> None:
+    if len(absent) == n_needed:
+        raise InputError(f"{file} has none of the model's {n_needed} taxa, such as {listing(absent, 3)}.")
+    if absent:
+        notes.append(f"{file} does not list {len(absent)} of the model's {n_needed} taxa, so they count as 0.")
+
+
+def _assay_values(name: str, wanted: AssayInput, assay: Assay, patients: Sequence[str], scored: Scored) -> FloatMatrix:
+    features = wanted.features
+    column_of = _columns_of(features, assay)
     present = np.array([feature in column_of for feature in features])
-    _note_absent([feature for feature in features if feature not in column_of], len(features), assay.file, scored.notes)
+    absent = [feature for feature in features if feature not in column_of]
+    unlisted_is_zero = wanted.kind == "microbiome" and wanted.transform.scale != "centred"
+    note_absent = _note_unlisted_taxa if unlisted_is_zero else _note_absent
+    note_absent(absent, len(features), assay.file, scored.notes)
+
     row_of = {patient: row for row, patient in enumerate(assay.patients)}
-    measured = np.array([patient in row_of for patient in patients])
+    listed = np.array([patient in row_of for patient in patients])
+    rows = [row_of[patient] for patient in patients if patient in row_of]
     values = np.full((len(patients), len(features)), np.nan, np.float32, order="F")
-    cells = np.ix_(
-        [row_of[own] for own in patients if own in row_of], [column_of[own] for own in features if own in column_of]
-    )
-    values[np.ix_(measured, present)] = as_floats(assay.values[cells], np.float32)
-    n_missing = np.isnan(values[:, present]).sum(axis=1)
-    for notes, has_data, count in zip(scored.patient_notes, measured, n_missing, strict=True):
-        if count:
-            notes.append(f"{count} of {present.sum()} {name} values missing" if has_data else f"no {name} data")
-    scored.scores[n_missing > MOST_MISSING * present.sum()] = np.nan
+    values[:, ~present] = 0 if unlisted_is_zero else NOT_MEASURED
+    columns = [column_of[feature] for feature in features if feature in column_of]
+    values[np.ix_(listed, present)] = as_floats(assay.values[np.ix_(rows, columns)], np.float32)
+
+    # Where the model has learned what a gap means, a gap is a result and not a lack of data.
+    counted = present.copy()
+    counted[wanted.transform.reading.gaps.features] = False
+    n_missing = np.isnan(values[:, counted]).sum(axis=1)
+    has_data = listed.copy()
+    has_data[listed] = assay.index().missing_shares[rows] < 1
+    for notes, is_measured, count in zip(scored.patient_notes, has_data, n_missing, strict=True):
+        if not is_measured:
+            notes.append(f"no {name} data")
+        elif count:
+            notes.append(f"{count} of {counted.sum()} {name} values missing")
+    scored.scores[~has_data | (n_missing > MOST_MISSING * present.sum())] = np.nan
     return values
 
 
-def _note_scale(name: str, model: FinalModel, matrix: Matrix, scored: Scored) -> None:
-    """Counts given to a model of logs, or the reverse, land on the edge of the training range or beyond it."""
-    if matrix.n_columns < 10 or model.assays[name].transform.scale == "calls":
+def _on_another_scale(transform: OmicsTransform, values: FloatMatrix, matrix: Matrix) -> Mask:
+    """Counts given to a model of logs, or the reverse, land at the ends of the training range or beyond them."""
+    strange = np.zeros(len(values), bool)
+    telling = np.flatnonzero(~transform.often_extreme)
+    if len(telling) >= FEWEST_FOR_SCALE and transform.scale != "calls":
+        n_extreme = sum(is_extreme(matrix.take(block)).sum(axis=1) for block in matrix.blocks(telling))
+        strange |= n_extreme > 0.7 * len(telling)
+    depth = transform.reading.depth
+    factors = transform.reading.factors(values, np.arange(len(values)))
+    # Scaling would hide it, so the factor itself must tell. A composition is the same in any unit.
+    if depth and factors is not None and depth.reference_logs is not None:
+        strange |= (factors < depth.factor_range[0] / 10) | (factors > depth.factor_range[1] * 10)
+    return strange
+
+
+def _note_batches(model: FinalModel, batches: Sequence[str], scored: Scored) -> None:
+    known = next((assay.transform.batches for assay in model.assays.values() if assay.transform.batches), None)
+    if known is None:
         return
-    outside = sum((np.abs(matrix.take(block) - 0.5) > 0.45).sum(axis=1) for block in matrix.blocks(matrix.columns))
-    typical = np.abs(_typical_patient(model, name) - 0.5) > 0.45
-    for notes, count in zip(scored.patient_notes, np.asarray(outside), strict=True):
-        if count > typical.sum() + 0.6 * np.sum(~typical):
-            notes.append(f"{name} seems to be on another scale than in training")
-
-
-def _typical_patient(model: FinalModel, name: str) -> FloatVector:
-    assay = model.assays[name]
-    matrix = assay.transform.apply(np.full((1, len(assay.features)), np.nan, np.float32), np.arange(1), [""])
-    return matrix.take(matrix.columns)[0]
+    for notes, batch, group in zip(scored.patient_notes, batches, known.groups_of(batches), strict=True):
+        if group < 0:
+            notes.append(f'batch "{batch}" unseen, so not corrected' if batch else "no batch, so not corrected")
 
 
 def score_patients(
@@ -116,18 +153,18 @@ def score_patients(
     table: ClinicalTable,
     assays: Mapping[str, Assay],
     patients: Sequence[str],
-    batches: Sequence[str],
+    batches: Sequence[str] | None,
 ) -> Scored:
-    scored = Scored(np.zeros(len(patients)), [[] for _ in patients], [])
+    """`batches` is None for patients who are known to be in none of the training batches."""
+    scored = Scored(scores=np.zeros(len(patients)), patient_notes=[[] for _ in patients], notes=[])
     clinical = _clinical_values(model, table, patients, scored)
     stored = {
-        name: _assay_values(name, own.features, assays[name], patients, scored) for name, own in model.assays.items()
+        name: _assay_values(name, wanted, assays[name], patients, scored) for name, wanted in model.assays.items()
     }
-    matrices = model.matrices(clinical, stored, batches)
-    for name in model.assays:
-        _note_scale(name, model, matrices[name], scored)
-    if known := next((own.transform.batches for own in model.assays.values() if own.transform.batches), None):
-        for notes, batch, group in zip(scored.patient_notes, batches, known.groups_of(batches), strict=True):
-            if group < 0:
-                notes.append(f'batch "{batch}" unseen, so not corrected' if batch else "no batch, so not corrected")
+    matrices = model.matrices(clinical, stored, batches or [""] * len(patients))
+    for name, wanted in model.assays.items():
+        for row in np.flatnonzero(_on_another_scale(wanted.transform, stored[name], matrices[name])).tolist():
+            scored.patient_notes[row].append(f"{name} seems to be on another scale than in training")
+    if batches is not None:
+        _note_batches(model, batches, scored)
     return scored._replace(scores=scored.scores + model.score(matrices))

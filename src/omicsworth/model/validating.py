@@ -35,12 +35,18 @@ def validate(
 ) -> Validation:
     notes = _shared_patients(settings, task, headline)
     scores = {}
+    batches = task.batches if settings.same_batches else None
+    if batches is None and any(
+        assay.transform.correction for assay in headline.models[headline.final_key].assays.values()
+    ):
+        notes.append("Its batches are not the training cohort's, so no batch correction was applied.")
+    notes += task.warnings
     has_scores = np.ones(len(task.patients), bool)
     for key, model in headline.models.items():
         if lacking := sorted(set(model.assays) - set(assays)):
             notes.append(f"{key} was not scored, for lack of {' and '.join(lacking)}.")
             continue
-        scored = score_patients(model, table, assays, task.patients, task.batches)
+        scored = score_patients(model, table, assays, task.patients, batches)
         scores[key] = scored.scores
         has_scores &= ~np.isnan(scored.scores)
         notes += scored.notes

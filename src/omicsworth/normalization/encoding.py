@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray
+from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray, Mask
 from omicsworth.core.matrix import ClinicalMatrix
 from omicsworth.core.records import Record
 from omicsworth.study.fields import MOST_CODES
+
+WILD = 10
 
 
 class VariableTransform(Record):
@@ -19,11 +21,14 @@ class VariableTransform(Record):
     span: float
     levels: FloatVector
     shares: FloatVector
+    reach: float = np.inf
+    """How many spans beyond the training range a value may lie before it is pulled in."""
 
     def code(self, values: FloatVector) -> FloatVector:
         if self.type == "nominal":
             values = np.where(np.isin(values, self.levels), self.levels.searchsorted(values), np.nan)
-        return (np.where(np.isnan(values), self.fill, values) - self.minimum) / self.span
+        coded = (np.where(np.isnan(values), self.fill, values) - self.minimum) / self.span
+        return np.clip(coded, -self.reach, 1 + self.reach)
 
     def expand(self, values: FloatVector) -> FloatMatrix:
         """An ordinal variable gets its line and its levels, so a penalised model can bend the line or keep it."""
@@ -42,7 +47,8 @@ class ClinicalTransform(Record):
 
     def apply(self, stored: Array, rows: IndexArray, batches: Sequence[str] = ()) -> ClinicalMatrix:
         values = stored[rows].astype(np.float64)
-        coded, variable = np.zeros(values.shape), []
+        coded = np.zeros(values.shape)
+        variable = []
         expanded: list[FloatMatrix] = [np.empty((len(rows), 0))]
         for index, transform in enumerate(self.variables):
             if transform:
@@ -60,18 +66,38 @@ def number_type(known: FloatVector) -> str:
     return "ordinal" if few and np.all((levels == np.rint(levels)) & (np.abs(levels) < 1000)) else "numeric"
 
 
+def is_wild(known: FloatVector) -> Mask:
+    """Values that lie beyond the central 90% by more than ten times its width, as typing errors do."""
+    low, high = np.quantile(known, [0.05, 0.95], method="nearest")
+    if low == high:
+        return np.zeros(len(known), bool)
+    return (known < low - WILD * (high - low)) | (known > high + WILD * (high - low))
+
+
 def _fit_variable(values: FloatVector, declared: str) -> VariableTransform | None:
     known = values[~np.isnan(values)]
     levels, counts = np.unique(known, return_counts=True)
     if len(levels) < 2:
         return None
-    variable_type, shares = number_type(known) if declared == "number" else declared, counts / len(known)
-    if variable_type == "nominal":
-        return VariableTransform("nominal", float(counts.argmax()), 0.0, len(levels) - 1.0, levels, shares)
-    line = float(np.median(known)), float(levels[0]), float(levels[-1] - levels[0])
-    if variable_type == "numeric":
-        return VariableTransform("numeric", *line, np.empty(0), np.empty(0))
-    return VariableTransform("ordinal", *line, levels, shares)
+    shares = counts / len(known)
+    if declared == "nominal":
+        commonest = float(counts.argmax())
+        return VariableTransform(
+            type="nominal", fill=commonest, minimum=0.0, span=len(levels) - 1.0, levels=levels, shares=shares
+        )
+    # One wild value would set the range, and leave all the others on one spot.
+    ordinary = known[~is_wild(known)]
+    variable_type = number_type(known) if declared == "number" else declared
+    has_levels = variable_type == "ordinal"
+    return VariableTransform(
+        type=variable_type,
+        fill=float(np.median(known)),
+        minimum=float(ordinary.min()),
+        span=float(np.ptp(ordinary)),
+        levels=levels if has_levels else np.empty(0),
+        shares=shares if has_levels else np.empty(0),
+        reach=1.0,
+    )
 
 
 def fit_clinical(stored: Array, rows: IndexArray, types: Sequence[str]) -> ClinicalTransform:

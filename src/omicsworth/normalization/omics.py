@@ -1,157 +1,198 @@
-"""Impute, take logs, filter, clip outliers, correct batches and rescale to [0, 1], in that order."""
+"""An assay's fitted preprocessing: depth, gaps, logs, outliers, batches and the range [0, 1], in that order."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray, as_floats, column_blocks, submatrix
+from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray, Mask, as_floats, submatrix
 from omicsworth.core.matrix import Matrix
 from omicsworth.core.records import Record
-from omicsworth.errors import InputError
-from omicsworth.normalization.combat import BatchCorrection, Batches, Moments, batch_moments, fit_combat, group_batches
-from omicsworth.normalization.intensity import intensity_threshold, passes_filter
-from omicsworth.normalization.survey import Steps, default_steps, survey
+from omicsworth.normalization.combat import BatchCorrection, Batches
+from omicsworth.normalization.depth import Depth
+from omicsworth.normalization.gaps import MARK, NO_GAPS, Gaps
 
 FATES = ("kept", "all_missing", "constant", "filtered")
+NOT_MEASURED = np.inf
+"""Stands for a feature that new patients' file lacks. Unlike a gap, that says nothing about the patients."""
+FARTHEST = 1e6
+"""No normalized value lies further out, so that a wild one cannot overflow."""
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """A step that is None is decided from the kind and the training values."""
+def log_of(values: Array) -> Array:
+    """log2(x + 1). Whatever is not finite stays as it is."""
+    return np.where(np.isfinite(values), np.log2(np.maximum(values, 0) + 1), values)
 
-    kind: str = "other"
-    impute: str | None = None
-    log: bool | None = None
-    filter: bool | None = None
-    combat: bool | None = None
-    clip: float = 0.0
-    smallest_batch: int = 1
 
-    def steps(self, scale: str) -> Steps:
-        if self.log and scale == "centred":
-            raise InputError("`log` is on, but many values are negative. They look centred already: remove `log`.")
-        median = None if self.impute is None else self.impute == "median"
-        chosen = (median, self.log, self.filter, self.combat)
-        defaults = default_steps(self.kind, scale)
-        return Steps(*(default if own is None else own for own, default in zip(chosen, defaults, strict=True)))
+def is_extreme(normalized: Array) -> Mask:
+    return np.abs(normalized - 0.5) > 0.45
+
+
+class Reading(Record):
+    """From stored values to amounts on a common scale, with NaN for a gap and -inf for what is below detection."""
+
+    count_base: float | None = None
+    zero_is_gap: bool = False
+    depth: Depth | None = None
+    gaps: Gaps = NO_GAPS
+
+    def unscaled(self, stored: Array, rows: IndexArray, features: IndexArray) -> FloatMatrix:
+        values = as_floats(submatrix(stored, rows, features), np.float64)
+        values[values == NOT_MEASURED] = np.nan
+        if self.count_base:
+            values = self.count_base ** np.clip(values, 0, 100) - 1
+            # Logs are written with few digits, which matters for small counts alone.
+            np.copyto(values, np.rint(values), where=np.abs(values - np.rint(values)) < 0.15)
+        if self.zero_is_gap:
+            values[values == 0] = -np.inf
+        return values
+
+    def factors(self, stored: Array, rows: IndexArray) -> FloatVector | None:
+        if self.depth is None:
+            return None
+        return self.depth.factors(lambda features: self.unscaled(stored, rows, features), len(rows))
+
+    def amounts(
+        self, stored: Array, rows: IndexArray, features: IndexArray, factors: FloatVector | None
+    ) -> FloatMatrix:
+        values = self.unscaled(stored, rows, features)
+        if self.depth and factors is not None:
+            self.depth.apply(values, features, factors)
+        if len(self.gaps.features):
+            self.gaps.widen(values, features)
+        return values
+
+
+class Shaping(Record):
+    """From amounts to values without gaps or outliers. Each array has an entry per feature."""
+
+    log: bool
+    floor: FloatVector
+    ceiling: FloatVector
+    bend: FloatVector | None
+    """With it, a value becomes log(1 + (x − floor) / bend), which is the nearer to a line the larger `bend` is."""
+    fill: FloatVector
+    undetected: FloatVector
+    """What -inf becomes."""
+
+    def curved(self, amounts: FloatMatrix, columns: IndexArray | slice) -> FloatMatrix:
+        """Leaves gaps as they are, and may overwrite `amounts`."""
+        values = log_of(amounts) if self.log else amounts
+        is_undetected = values == -np.inf
+        np.clip(values, self.floor[columns], self.ceiling[columns], out=values)
+        if self.bend is not None:
+            values -= self.floor[columns]
+            values /= self.bend[columns]
+            np.log1p(values, out=values)
+        values[is_undetected] = -np.inf
+        return values
+
+    def filled(self, values: FloatMatrix, columns: IndexArray | slice) -> FloatMatrix:
+        np.copyto(values, self.fill[columns], where=np.isnan(values))
+        np.copyto(values, self.undetected[columns], where=values == -np.inf)
+        return values
+
+    def only(self, columns: IndexArray) -> "Shaping":
+        arrays: dict[str, Any] = {
+            name: values[columns] for name, values in vars(self).items() if isinstance(values, np.ndarray)
+        }
+        return replace(self, **arrays)
 
 
 class OmicsTransform(Record):
-    """`fate` has an entry of FATES for each stored feature; the other arrays have one for each kept feature."""
+    """Its columns are the features `variable`, and then the marks of `reading.gaps`."""
 
     scale: str
-    log: bool
-    filtered: bool
     fate: IndexArray
+    """An entry of FATES for each stored feature. The other arrays have an entry for each of `variable`."""
     variable: IndexArray
-    fill: FloatVector
-    floor: FloatVector
-    ceiling: FloatVector
+    reading: Reading
+    shaping: Shaping
     batches: Batches | None
     correction: BatchCorrection | None
     minimum: FloatVector
     span: FloatVector
+    often_extreme: Mask
+    """The features that many training patients have at an end of the range, such as rare taxa."""
+    filter_skipped: bool = False
+    """Whether the intensity filter was asked for, but would have emptied the assay."""
+
+    @classmethod
+    def upgraded(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
+        """Format 1 filled gaps before it took logs and clipped, and took -inf for a gap."""
+        fill = log_of(fields["fill"]) if fields["log"] else fields["fill"]
+        fill = np.clip(fill, fields["floor"], fields["ceiling"])
+        shaping = Shaping(
+            log=fields["log"], floor=fields["floor"], ceiling=fields["ceiling"], bend=None, fill=fill, undetected=fill
+        )
+        kept = {
+            name: fields[name] for name in ("scale", "fate", "variable", "batches", "correction", "minimum", "span")
+        }
+        often_extreme = is_extreme((fill - fields["minimum"]) / fields["span"])
+        return kept | {"reading": Reading(), "shaping": shaping, "often_extreme": often_extreme}
 
     def apply(self, stored: Array, rows: IndexArray, batches: Sequence[str]) -> Matrix:
-        """`batches` has one name for each of `rows`. Rows that training did not see may fall outside [0, 1]."""
-        groups = self.batches.groups_of(batches) if self.batches else None
+        """`batches` has one name for each of `rows`. Rows that training did not see may fall outside [0, 1].
 
-        def read(columns: IndexArray) -> FloatMatrix:
-            values = as_floats(submatrix(stored, rows, self.variable[columns]), np.float64)
-            values = _complete(values, self.fill[columns], self.log)
-            np.clip(values, self.floor[columns], self.ceiling[columns], out=values)
+        In the matrix, a mark's variable is its feature's plus the number of stored features.
+        """
+        groups = self.batches.groups_of(batches) if self.batches else None
+        factors = self.reading.factors(stored, rows)
+
+        def read_values(columns: IndexArray) -> FloatMatrix:
+            amounts = self.reading.amounts(stored, rows, self.variable[columns], factors)
+            values = self.shaping.filled(self.shaping.curved(amounts, columns), columns)
             if self.correction and groups is not None:
                 values = self.correction.apply(values, groups, columns)
             values -= self.minimum[columns]
             values /= self.span[columns]
-            return values
+            return np.clip(values, -FARTHEST, FARTHEST, out=values)
 
-        return Matrix(len(rows), self.variable, read)
+        def read_marks(marks: IndexArray) -> FloatMatrix:
+            features = self.reading.gaps.marks[marks]
+            is_gap = np.isnan(self.reading.amounts(stored, rows, features, factors))
+            is_absent = submatrix(stored, rows, features) == NOT_MEASURED
+            return MARK * np.where(is_absent, self.reading.gaps.shares[marks], is_gap)
 
-    def only(self, columns: IndexArray) -> tuple["OmicsTransform", IndexArray]:
-        """The transform of some of its columns, and the stored features that it must then be given."""
-        arrays = {name: getattr(self, name)[columns] for name in ("fill", "floor", "ceiling", "minimum", "span")}
+        def read(columns: IndexArray) -> FloatMatrix:
+            of_values, marks = self._split(columns)
+            values = read_values(of_values)
+            return np.hstack([values, read_marks(marks)]) if len(marks) else values
+
+        return Matrix(len(rows), np.concatenate([self.variable, len(self.fate) + self.reading.gaps.marks]), read)
+
+    def _split(self, columns: IndexArray) -> tuple[IndexArray, IndexArray]:
+        """The positions in `variable`, and those among the marks."""
+        n_values = columns.searchsorted(len(self.variable))
+        return columns[:n_values], columns[n_values:] - len(self.variable)
+
+    def features_for(self, columns: IndexArray) -> IndexArray:
+        """The stored features that must be measured for these columns, with those that scale a library."""
+        of_values, marks = self._split(columns)
+        is_needed = np.zeros(len(self.fate), bool)
+        is_needed[self.variable[of_values]] = True
+        is_needed[self.reading.gaps.marks[marks]] = True
+        if self.reading.depth:
+            is_needed[self.reading.depth.reference] = True
+        return np.flatnonzero(is_needed)
+
+    def only(self, columns: IndexArray) -> "OmicsTransform":
+        """The transform that gives these columns alone, from an assay that is cut down to `features_for` them."""
+        features = self.features_for(columns)
+        of_values, marks = self._split(columns)
+        depth = self.reading.depth.only(features) if self.reading.depth else None
         correction = self.correction
         if correction:
-            correction = replace(correction, scale=correction.scale[:, columns], shift=correction.shift[:, columns])
-        cut = replace(
+            correction = replace(correction, scale=correction.scale[:, of_values], shift=correction.shift[:, of_values])
+        return replace(
             self,
-            **arrays,
+            fate=self.fate[features],
+            variable=features.searchsorted(self.variable[of_values]),
+            reading=replace(self.reading, depth=depth, gaps=self.reading.gaps.only(features, marks)),
+            shaping=self.shaping.only(of_values),
             correction=correction,
-            variable=np.arange(len(columns)),
-            fate=np.zeros(len(columns), np.int8),
+            minimum=self.minimum[of_values],
+            span=self.span[of_values],
+            often_extreme=self.often_extreme[of_values],
         )
-        return cut, self.variable[columns]
-
-
-def _complete(values: FloatMatrix, fill: FloatVector, log: bool) -> FloatMatrix:
-    np.copyto(values, fill, where=np.isnan(values))
-    return _log(values) if log else values
-
-
-def _log(values: Array) -> Array:
-    return np.log2(np.maximum(values, 0) + 1)
-
-
-def _fills(values: FloatMatrix, median: bool) -> FloatVector:
-    counts = len(values) - np.isnan(values).sum(axis=0)
-    if not median:
-        return np.nansum(values, axis=0) / np.maximum(counts, 1)
-    ordered, columns = np.sort(values, axis=0), np.arange(values.shape[1])
-    return np.nan_to_num((ordered[(counts - 1) // 2, columns] + ordered[counts // 2, columns]) / 2)
-
-
-def _clipping_limits(values: FloatMatrix, share: float) -> tuple[FloatVector, FloatVector]:
-    """Limits that pull in `share` of the rows at each end, at least one. A sparse feature keeps its whole range."""
-    if not share:
-        return np.full(values.shape[1], -np.inf), np.full(values.shape[1], np.inf)
-    ordered, trimmed = np.sort(values, axis=0), math.ceil(share * len(values))
-    sparse = ordered[trimmed] >= ordered[-1 - trimmed]
-    return np.where(sparse, ordered[0], ordered[trimmed]), np.where(sparse, ordered[-1], ordered[-1 - trimmed])
-
-
-def fit_omics(stored: Array, rows: IndexArray, batches: Sequence[str], recipe: Recipe) -> OmicsTransform:
-    """Learn every step from `rows` of `stored`; no other row is read."""
-    found = survey(stored, rows)
-    steps, observed = recipe.steps(found.scale), ~np.isnan(found.maxima)
-    maxima = found.maxima[observed].astype(np.float64)
-    threshold = intensity_threshold(_log(maxima) if steps.log else maxima) if observed.any() else 0.0
-    grouping = group_batches(batches if steps.combat else (), recipe.smallest_batch)
-    groups, n_groups = grouping.groups_of(batches), len(grouping.sizes)
-    fate = np.zeros(stored.shape[1], np.int8)
-    fill, floor, ceiling, lowest, highest = np.empty((5, stored.shape[1]))
-    moments = []
-    for block in column_blocks(8 * len(rows), stored.shape[1]):
-        values = as_floats(submatrix(stored, rows, block), np.float64)
-        fill[block] = _fills(values, steps.median)
-        values = _complete(values, fill[block], steps.log)
-        weak = ~passes_filter(values, threshold) if steps.filter else False
-        floor[block], ceiling[block] = _clipping_limits(values, 0 if found.scale == "calls" else recipe.clip)
-        np.clip(values, floor[block], ceiling[block], out=values)
-        lowest[block], highest[block] = values.min(axis=0), values.max(axis=0)
-        # The tolerance is for an imputed mean, which can differ from a constant by a rounding error.
-        constant = highest[block] - lowest[block] <= 1e-12 * np.abs(highest[block])
-        fate[block] = np.select([~observed[block], constant, weak], [1, 2, 3])
-        if n_groups > 1:
-            moments.append(batch_moments(values[:, fate[block] == 0], groups, n_groups))
-    kept = np.flatnonzero(fate == 0).astype(np.int32)
-    transform = OmicsTransform(
-        found.scale, steps.log, steps.filter, fate, kept, fill[kept], floor[kept], ceiling[kept],
-        None, None, lowest[kept], highest[kept] - lowest[kept],
-    )  # fmt: skip
-    if n_groups < 2 or not len(kept):
-        return transform
-    fitted = fit_combat(Moments(*map(np.hstack, zip(*moments, strict=True))), grouping.sizes)
-    compact = replace(fitted, scale=fitted.scale.astype(np.float32), shift=fitted.shift.astype(np.float32))
-    return _rescaled(replace(transform, batches=grouping, correction=compact), stored, rows, batches)
-
-
-def _rescaled(transform: OmicsTransform, stored: Array, rows: IndexArray, batches: Sequence[str]) -> OmicsTransform:
-    """Bring the training range back to [0, 1] after the batch correction has moved it."""
-    matrix = transform.apply(stored, rows, batches)
-    blocks = (matrix.take(block) for block in matrix.blocks(matrix.columns))
-    lowest, highest = np.hstack([(values.min(axis=0), values.max(axis=0)) for values in blocks]).astype(np.float64)
-    stretch = np.where(highest > lowest, highest - lowest, 1.0)
-    return replace(transform, minimum=transform.minimum + lowest * transform.span, span=transform.span * stretch)

@@ -86,6 +86,6 @@ def simulate(scenario: str, setting: Setting, labels: Labels, rng: np.random.Gen
         overlap={},
         n_features=dict.fromkeys(assays, N_FEATURES),
         reading_notes={},
-        warnings=(),
+        findings=(),
     )
     return TaskInputs(task, assays)

@@ -37,11 +37,13 @@ class Modality(ModalitySource):
     """One assay."""
 
     impute: Literal["mean", "median"] | None = None
-    """By default the median for calls and copy number, and otherwise the mean."""
+    """By default the median for calls and copy number, and otherwise the mean. If it is set, no gaps are marked."""
     log: bool | None = None
-    """Take log2(x + 1). By default, for expression, miRNA and protein values that are counts or raw intensities."""
+    """Take log2(x + 1), or no log at all. By default, amounts get a log that is fitted to each feature."""
+    depth: bool | None = None
+    """Scale each library. By default for counts and raw intensities of at least 50 features, or 10 taxa."""
     filter: bool | None = None
-    """Apply the intensity and variation filter. By default, to expression and miRNA that are not centred."""
+    """Apply Polewko-Klim's intensity and variation filter. By default as `normalization.filter` says."""
     combat: bool | None = None
     """Correct for the cohort's `batch`. By default for all but calls, copy number, mutations and genotypes."""
     shape: tuple[Count, Count] | None = None
@@ -68,7 +70,7 @@ class Task(Section):
     time: Text | None = None
     """The column with the time to the event or to the last follow-up."""
     horizon: Positive | None = None
-    """Class 1 had the event by this time and class 0 was followed beyond it. The others are left out."""
+    """Class 1 had the event by this time and class 0 was followed beyond it. Weights make up for the others."""
     where: dict[str, Matcher] = {}
     """Use only the patients whose values match, in each of these columns."""
     exclude_predictors: OneOrMore[Text] = []

@@ -29,6 +29,11 @@ class CrossValidation(Section):
     """Folds within each training fold, for tuning and choosing. They shrink to fit a small class."""
 
 
+def fewest_groups(n_folds: int) -> int:
+    """What each stratum needs: a group in every test fold, and two in every training fold for its inner folds."""
+    return 4 if n_folds == 2 else n_folds
+
+
 class Normalization(Section):
     """Fitted on each training fold."""
 
@@ -36,8 +41,10 @@ class Normalization(Section):
     """The share of training values at each end of a feature that is pulled in, so that outliers set no scale."""
     smallest_batch: Count = 3
     """Smaller batches are pooled. With 1, a single-patient batch makes ComBat mean-only, as in sva."""
-    filter: bool | None = None
-    """The default `filter` of the modalities."""
+    adapt: bool = True
+    """Scale libraries for depth, mark gaps that are not random, and fit each feature's log. Neither paper does."""
+    filter: bool | Literal["intensities"] | None = False
+    """The default `filter` of the modalities. `intensities` means expression and miRNA that are not centred."""
     whole_cohort: bool = False
     """Fit normalization and Boruta on all patients, as Polewko-Klim did. This leaks, and all results are marked."""
 

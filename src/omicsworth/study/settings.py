@@ -77,21 +77,33 @@ class LearningSettings(FoldSettings):
     user_code: UserCode | None
 
 
-class RecipeSettings(Section):
-    kind: str
-    impute: str | None
-    log: bool | None
-    filter: bool | None
-    combat: bool | None
-    clip: float
-    smallest_batch: int
+class Recipe(Section):
+    """How one assay is to be normalized. A step that is None is decided from the kind and the training values."""
+
+    kind: str = "other"
+    adapt: bool = True
+    impute: str | None = None
+    log: bool | None = None
+    depth: bool | None = None
+    filter: bool | Literal["intensities"] = False
+    combat: bool | None = None
+    clip: float = 0.0
+    smallest_batch: int = 1
+
+
+class ScreenSettings(Settings):
+    stage = "screen_task"
+    recipes: dict[str, Recipe]
+    fewest_groups: int
+    """How many groups each stratum needs, once replicates are merged."""
+    audit: bool
 
 
 class NormalizeSettings(Settings):
     stage = "normalize"
     seed: int
     folds: int
-    recipes: dict[str, RecipeSettings]
+    recipes: dict[str, Recipe]
     whole_cohort: bool
     whole_cohort_selections: list[SelectionStep]
 
@@ -160,6 +172,8 @@ class ValidateSettings(Settings):
     stage = "validate_model"
     developed_on: str
     same_source: bool
+    same_batches: bool
+    """Only within one clinical table does a name such as "1" mean the same batch in both cohorts."""
 
 
 class TaskOutline(Section):

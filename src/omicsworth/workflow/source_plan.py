@@ -3,19 +3,13 @@
 from functools import cached_property
 from pathlib import Path
 
-from omicsworth.readers.locations import download_of, file_hash, find_files
+from omicsworth.readers.locations import download_of, find_files
 from omicsworth.study.fields import CLINICAL, narrowed
 from omicsworth.study.loading import Study
 from omicsworth.study.settings import IngestSettings
 from omicsworth.study.sources import ClinicalSource, ModalitySource, Source
 from omicsworth.workflow.demo import demo_files
-
-HASHED_BYTES = 100_000_000
-
-
-def stamp(path: Path) -> str:
-    status = path.stat()
-    return file_hash(path) if status.st_size <= HASHED_BYTES else f"{status.st_size} bytes at {status.st_mtime_ns}"
+from omicsworth.workflow.stamps import is_as_fetched, stamp
 
 
 class SourcePlan:
@@ -38,7 +32,9 @@ class SourcePlan:
 
     @cached_property
     def settings(self) -> IngestSettings:
-        files = [] if self.is_made_by_a_rule else find_files(self.paths, self.source, self._folder).all
+        # What a rule makes may not exist yet, and Snakemake follows it by its date.
+        follows_date = is_as_fetched(self.download.path) if self.download else self.is_made_by_a_rule
+        files = [] if follows_date else find_files(self.paths, self.source, self._folder).all
         return IngestSettings(
             cohort=self.cohort_name,
             name=self.name,

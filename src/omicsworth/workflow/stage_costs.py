@@ -65,6 +65,12 @@ class StageCosts:
     def define_task(self) -> Cost:
         return Cost(seconds=START_SECONDS, memory_mb=BASE_MB + self._n_columns * 2e-4, disk_mb=0.1)
 
+    def screen_task(self) -> Cost:
+        n_patients = self._shape.patients
+        distances = sum(gram_seconds(n_patients, min(width, 2000)) for width in self._shape.features.values())
+        seconds = START_SECONDS + n_patients * self._n_columns * 3e-8 + 2 * distances
+        return Cost(seconds=seconds, memory_mb=self._loaded_mb + 200 + n_patients * 0.06, disk_mb=0.1)
+
     def normalize(self) -> Cost:
         has_batches = self._shape.batches > 0
         cells = self._task.study.cv.folds * self._rows * self._n_columns

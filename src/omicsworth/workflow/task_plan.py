@@ -16,11 +16,21 @@ from omicsworth.study.loading import Study
 from omicsworth.study.methods.selector_methods import BORUTA
 from omicsworth.study.model_plan import ModelPlan
 from omicsworth.study.naming import outcome_in_words
+from omicsworth.study.options import fewest_groups
 from omicsworth.study.steps import CombinedStep, Step
 from omicsworth.workflow.code_hash import user_code_hash
-from omicsworth.workflow.source_plan import SourcePlan, stamp
+from omicsworth.workflow.source_plan import SourcePlan
+from omicsworth.workflow.stamps import stamp
 
-CROSS_VALIDATION = ("define_task", "normalize", "select_features", "fit_models", "integrate_models", "aggregate")
+CROSS_VALIDATION = (
+    "define_task",
+    "screen_task",
+    "normalize",
+    "select_features",
+    "fit_models",
+    "integrate_models",
+    "aggregate",
+)
 
 
 class StudyContext(NamedTuple):
@@ -61,7 +71,7 @@ class TaskPlan:
     @property
     def stages(self) -> tuple[str, ...]:
         if self.is_external:
-            return "define_task", "validate_model"
+            return "define_task", "screen_task", "validate_model"
         return (*CROSS_VALIDATION, "save_model") if self.has_model else CROSS_VALIDATION
 
     @property
@@ -118,17 +128,29 @@ class TaskPlan:
             shuffle_seed=derive_seed(self._seed, "shuffle") if self.control_of else None,
         )
 
-    def _recipe(self, name: str) -> told.RecipeSettings:
+    def _recipe(self, name: str) -> told.Recipe:
         options = self.study.normalization
         modality = self.cohort.modalities[name]
-        return told.RecipeSettings(
+        return told.Recipe(
             kind=modality.kind,
+            adapt=options.adapt,
+            depth=modality.depth,
             impute=modality.impute,
             log=modality.log,
-            filter=options.filter if modality.filter is None else modality.filter,
+            filter=(options.filter or False) if modality.filter is None else modality.filter,
             combat=modality.combat if self.corrects_batches else False,
             clip=options.clip,
             smallest_batch=options.smallest_batch,
+        )
+
+    @cached_property
+    def screen_task(self) -> told.ScreenSettings:
+        return told.ScreenSettings(
+            cohort=self.cohort_name,
+            name=self.name,
+            recipes={name: self._recipe(name) for name in self.assays},
+            fewest_groups=2 if self.is_external else fewest_groups(self.study.cv.folds),
+            audit=not self.control_of,
         )
 
     @cached_property
@@ -216,11 +238,13 @@ class TaskPlan:
     def validate_model(self) -> told.ValidateSettings:
         origin = self.cohort.validates or ""
         sources = self._context.sources
+        same_source = sources[origin, CLINICAL].paths == sources[self.cohort_name, CLINICAL].paths
         return told.ValidateSettings(
             cohort=self.cohort_name,
             name=self.name,
             developed_on=origin,
-            same_source=sources[origin, CLINICAL].paths == sources[self.cohort_name, CLINICAL].paths,
+            same_source=same_source,
+            same_batches=same_source and self.cohort.batch == self.study.cohorts[origin].batch,
         )
 
     def outline(self) -> told.TaskOutline:

@@ -5,6 +5,8 @@ cv:
   repeats: 30
   inner_folds: 5
 normalization:
+  adapt: false
+  filter: intensities
   smallest_batch: 1 # as sva: a site with one patient makes ComBat mean-only
 selection:
   top: 100

@@ -2,7 +2,7 @@
 # The paper fixes the cross-validation, the five classifiers, SVM-RFE and the three families. Its supplement is lost to
 # us, so every grid below, and the lists under `late` and `kernel`, are our reconstruction.
 cv: {folds: 5, repeats: 10, inner_folds: 5}
-normalization: {filter: false}
+normalization: {adapt: false}
 methods:
   svmrfe: {step: 0.5, cost: 1}
   svm: {costs: [0.01, 0.1, 1, 10, 100]}

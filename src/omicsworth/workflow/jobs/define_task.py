@@ -13,6 +13,7 @@ from omicsworth.study.fields import CLINICAL
 from omicsworth.study.settings import TaskSettings
 from omicsworth.workflow.jobs.running import Job
 from omicsworth.workflow.stage_costs import Shape
+from omicsworth.workflow.stamps import as_planned
 
 
 def shape_of(task: TaskData, assays: Mapping[str, AssayIndex]) -> Shape:
@@ -23,6 +24,9 @@ def shape_of(task: TaskData, assays: Mapping[str, AssayIndex]) -> Shape:
 
 def write_task(job: Job[TaskSettings], clinical: str, indexes: Sequence[str], output: str, shape: str) -> None:
     assays = {Path(path).name.partition(".")[0]: job.read(path, AssayIndex) for path in indexes}
-    task = define_task(job.settings, job.read(clinical, ClinicalTable), assays)
+    settings = job.settings
+    folds_files = [Path(settings.task.folds)] if settings.task.folds else []
+    with as_planned(folds_files, [settings.folds_stamp] if settings.folds_stamp else []):
+        task = define_task(settings, job.read(clinical, ClinicalTable), assays)
     write_text(Path(shape), json.dumps(shape_of(task, assays)._asdict()))
     job.write(output, task)

@@ -6,6 +6,7 @@ import socket
 import sys
 import time
 import traceback
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,7 @@ from omicsworth.core.threads import use_threads
 from omicsworth.errors import InputError
 from omicsworth.study.settings import LearningSettings, Settings
 from omicsworth.workflow.frozen import Frozen
+from omicsworth.workflow.jobs.freeze_settings import read_settings
 
 Told = TypeVar("Told", bound=Settings)
 Kind = TypeVar("Kind", bound=Record)
@@ -48,7 +50,8 @@ class Job(Generic[Told]):
         return record
 
     def write(self, path: str, record: Record) -> None:
-        storage.save(Path(path), record, self.lineage)
+        """Each writing differs, as a settings file's does, so that Snakemake redoes what it made from the last."""
+        storage.save(Path(path), record, self.lineage, writing=uuid.uuid4().hex)
 
 
 @contextmanager
@@ -84,7 +87,7 @@ def running(snakemake: Any, kind: type[Told]) -> Iterator[Job[Told]]:
     os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
     with logged(snakemake), threadpool_limits(1), use_threads(snakemake.threads):
         path = Path(snakemake.input.settings)
-        settings = kind.model_validate_json(path.read_text(encoding="utf-8"))
+        settings = kind.model_validate_json(read_settings(path))
         if Frozen(settings).file_name != path.name:
             raise InputError(
                 "The study changed: omicsworth's code or this job's settings are not those that it was planned "

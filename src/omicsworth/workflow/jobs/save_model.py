@@ -1,9 +1,11 @@
 """Store the model that the final fold fitted on all patients."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from omicsworth.cohort.task_inputs import TaskInputs
+from omicsworth.core import storage
 from omicsworth.evaluation.normalizing import RepeatNormalization
 from omicsworth.evaluation.result import FoldResult
 from omicsworth.evaluation.task_summary import TaskSummary
@@ -34,4 +36,5 @@ def save_model(
     finished = FinalFold(inputs, normalization, job.read(scores, FoldResult).fitted, job.settings).finish(summary)
     job.write(outputs.headline, finished.headline)
     job.write(outputs.facts, finished.facts)
-    job.write(outputs.model, finished.model)
+    # No rule reads this file, so the same study can give the very same bytes.
+    storage.save(Path(outputs.model), finished.model, job.lineage)

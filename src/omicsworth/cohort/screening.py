@@ -1,0 +1,115 @@
+"""The last step in defining a task, and the first that reads its assays: merge replicates, and audit the data."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from omicsworth.cohort.assay_audit import AssayAudit
+from omicsworth.cohort.audit import audit_batches, audit_predictors
+from omicsworth.cohort.findings import Finding
+from omicsworth.cohort.replicates import replicate_pairs
+from omicsworth.cohort.task_data import TaskData
+from omicsworth.cohort.task_inputs import TaskInputs
+from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray, as_floats, submatrix
+from omicsworth.errors import InputError, about_modality, listing
+from omicsworth.normalization.encoding import fit_clinical
+from omicsworth.normalization.omics_fit import fit_omics
+from omicsworth.normalization.survey import evenly_spaced
+from omicsworth.study.fields import CLINICAL
+from omicsworth.study.settings import Recipe, ScreenSettings
+
+EXTRA_GAPS = 0.3
+"""Patients who lack this much more of their values than the median one are alike merely by what is filled in."""
+
+
+def _pairs_among(values: FloatMatrix, gap_shares: FloatVector) -> IndexArray:
+    rows = np.flatnonzero(gap_shares <= np.median(gap_shares) + EXTRA_GAPS)
+    return rows[replicate_pairs(values[rows])]
+
+
+def _assay_pairs(inputs: TaskInputs, name: str, recipe: Recipe) -> IndexArray:
+    """Replicates may differ in depth or batch, so they are sought after the default preprocessing of any protocol."""
+    stored = inputs.assays[name].values
+    sample = submatrix(stored, inputs.task.rows[name], evenly_spaced(np.arange(stored.shape[1])))
+    everyone = np.arange(len(sample))
+    usual = Recipe(kind=recipe.kind, combat=recipe.combat, clip=0.01, smallest_batch=3)
+    matrix = fit_omics(sample, everyone, inputs.task.batches, usual).apply(sample, everyone, inputs.task.batches)
+    gap_shares = np.isnan(as_floats(sample, np.float32)).mean(axis=1)
+    return _pairs_among(matrix.take(matrix.columns), gap_shares)
+
+
+def _clinical_pairs(task: TaskData) -> IndexArray:
+    everyone = np.arange(len(task.patients))
+    types = [predictor.type for predictor in task.predictors]
+    matrix = fit_clinical(task.clinical, everyone, types).apply(task.clinical, everyone)
+    return _pairs_among(matrix.take_variables(matrix.columns), np.isnan(task.clinical).mean(axis=1))
+
+
+def _components(pairs: IndexArray, n_nodes: int) -> IndexArray:
+    links = coo_array((np.ones(len(pairs)), pairs.T), shape=(n_nodes, n_nodes))
+    return connected_components(links, directed=False)[1]
+
+
+def _named(sets: tuple[tuple[str, ...], ...]) -> str:
+    return listing(" = ".join(patients) for patients in sets)
+
+
+def _refuse_unfit_folds(task: TaskData, settings: ScreenSettings, pairs: IndexArray) -> None:
+    place = f'Task "{settings.name}" of cohort "{settings.cohort}"'
+    if task.outcome.most_folds(task.groups) < settings.fewest_groups:
+        raise InputError(
+            f"{place} has too few patients once replicates count as one: {_named(task.replicates)}. Use fewer folds."
+        )
+    if task.imported_folds is not None and np.ptp(task.imported_folds[:, pairs], axis=2).any():
+        raise InputError(
+            f"{place}: its `folds` put replicates in different folds, where a model would be tested on what it was "
+            f"trained on. Give each set one fold, or keep one of each: {_named(task.replicates)}."
+        )
+
+
+def _with_replicates_merged(inputs: TaskInputs, settings: ScreenSettings) -> TaskData:
+    task = inputs.task
+    by_modality = {name: _assay_pairs(inputs, name, settings.recipes[name]) for name in inputs.assays}
+    if task.predictors:
+        by_modality[CLINICAL] = _clinical_pairs(task)
+    # Those that the study's own `group` keeps together need nothing more.
+    apart = {name: pairs[np.ptp(task.groups[pairs], axis=1) > 0] for name, pairs in by_modality.items()}
+    pairs = np.concatenate(list(apart.values()))
+    if not len(pairs):
+        return task
+    set_of = _components(pairs, len(task.patients))
+    sets = [np.flatnonzero(set_of == number) for number in np.unique(set_of[pairs])]
+    where = " and ".join(name for name, found in apart.items() if len(found))
+    in_sets = "1 set" if len(sets) == 1 else f"{len(sets):,} sets"
+    finding = Finding(
+        fact=f"{sum(map(len, sets)):,} ids, in {in_sets}, have all but the same profile in {where}, as replicates do.",
+        advice="Each set was kept in one fold and counts as one patient in the intervals' variance. "
+        "`omicsworth check` and the table `replicates` name them.",
+    )
+    merged = replace(
+        task,
+        groups=_components(task.groups[pairs], task.groups.max() + 1)[task.groups].astype(np.intp),
+        findings=(*task.findings, finding),
+        replicates=tuple(tuple(task.patients[row] for row in rows.tolist()) for rows in sets),
+    )
+    _refuse_unfit_folds(merged, settings, pairs)
+    return merged
+
+
+def _audit(inputs: TaskInputs, settings: ScreenSettings) -> Iterator[Finding]:
+    yield from audit_predictors(inputs.task)
+    yield from audit_batches(inputs.task)
+    for name, assay in inputs.assays.items():
+        with about_modality(name, settings.cohort):
+            audit = AssayAudit(name, assay, inputs.task, settings.recipes[name])
+        yield from audit.findings()
+
+
+def screen_task(inputs: TaskInputs, settings: ScreenSettings) -> TaskData:
+    task = _with_replicates_merged(inputs, settings)
+    if not settings.audit:
+        return task
+    return replace(task, findings=(*task.findings, *_audit(inputs, settings)))
