@@ -39,14 +39,14 @@ class _TwoClassEstimator(BaseEstimator):
         values, classes = validate_data(self, X, y, dtype=np.float32)
         check_classification_targets(classes)
         self.classes_, labels = np.unique(classes, return_inverse=True)
-        _require(
-            len(self.classes_) == 2, f"Only binary classification is supported. y has {len(self.classes_)} class(es)."
-        )
+        n_classes = len(self.classes_)
+        _require(n_classes == 2, f"Only binary classification is supported. y has {n_classes} class(es).")
         return values, labels
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required, tags.classifier_tags = True, ClassifierTags(multi_class=False)
+        tags.target_tags.required = True
+        tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
 
 
@@ -61,8 +61,43 @@ class _Selector(SelectorMixin, _TwoClassEstimator):
 class RandomForest(ClassifierMixin, _TwoClassEstimator):
     """Breiman's forest for two classes: exact Gini splits, fully grown trees and one hard vote per tree.
 
-    `max_features` is the number of columns tried at a node, or "sqrt". `oob_decision_function_` holds each training
-    row's votes among the trees that did not see it, and `oob_score_` their accuracy.
+    Parameters
+    ----------
+    n_estimators : int, default=500
+        The number of trees.
+    max_features : int or "sqrt", default="sqrt"
+        The number of features tried at each node. "sqrt" is the square root of their number, rounded down.
+    random_state : int, RandomState or None, default=None
+        Seeds the bootstrap samples and the features tried.
+    n_jobs : int or None, default=None
+        The number of threads: None is one, and -1 all cores. The result does not depend on it.
+
+    Attributes
+    ----------
+    oob_decision_function_ : ndarray of shape (n_samples, 2)
+        Each training row's share of votes for each class, among the trees that did not see it.
+    oob_score_ : float
+        The accuracy of those votes.
+    forest_ : Forest
+        The trees, as plain arrays.
+    classes_ : ndarray of shape (2,)
+        The two classes, sorted.
+    n_features_in_ : int
+        The number of features seen by `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if `X` had names that are all text.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from omicsworth import RandomForest
+    >>> X = np.random.default_rng(0).normal(size=(200, 10))
+    >>> y = np.where(X[:, 0] > 0, "died", "alive")
+    >>> forest = RandomForest(100, random_state=0).fit(X, y)
+    >>> forest.oob_score_ > 0.9
+    True
+    >>> forest.predict([[2] + [0] * 9, [-2] + [0] * 9]).tolist()
+    ['died', 'alive']
     """
 
     def __init__(
@@ -73,8 +108,10 @@ class RandomForest(ClassifierMixin, _TwoClassEstimator):
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
-        self.n_estimators, self.max_features = n_estimators, max_features
-        self.random_state, self.n_jobs = random_state, n_jobs
+        self.n_estimators = n_estimators
+        self.max_features = max_features
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         values, labels = self._training_data(X, y)
@@ -108,32 +145,91 @@ class RandomForest(ClassifierMixin, _TwoClassEstimator):
 class MDFS(_Selector):
     """Select features by their information gain about the class, alone or given the best partner.
 
-    `statistic_` holds the gains in bits × rows, `pvalues_` their p-values and `adjusted_pvalues_` the SGoF-adjusted
-    ones. The SGoF discoveries at `level` are selected. With `own_levels=False`, features of few values are cut at
-    quantiles like any other, as in the MDFS package for R.
+    Parameters
+    ----------
+    dimensions : {1, 2}, default=1
+        1 tests each feature alone. 2 tests it beside every other, which also finds interactions.
+    divisions : int, default=1
+        The number of thresholds at which a feature is cut, from 1 to 15.
+    discretizations : int, default=1
+        How often the thresholds are drawn. A feature keeps its largest gain.
+    range : float or None, default=None
+        How much the bins' sizes may differ, from 0 to 1. None means equal bins for one discretization, and for
+        several the widest spread that leaves about three rows in the smallest cell.
+    pseudo_count : float, default=0.25
+        Added to the smaller class in every cell, and in proportion to the larger.
+    contrast_share : float, default=0.1
+        The number of shuffled copies to which the null distribution is fitted, as a share of the features. At least
+        30 are made. One dimension with one discretization needs none.
+    own_levels : bool, default=True
+        Whether a feature of up to five values gets one bin for each. If not, it is cut at quantiles like any other,
+        as in the MDFS package for R.
+    level : float, default=0.05
+        The level of the SGoF procedure, whose discoveries are selected. It is a screen, and does not control the FDR.
+    random_state : int, RandomState or None, default=0
+        Seeds the thresholds and the shuffled copies.
+    n_jobs : int or None, default=None
+        The number of threads: None is one, and -1 all cores. The result does not depend on it.
+
+    Attributes
+    ----------
+    statistic_ : ndarray of shape (n_features,)
+        The information gains, in bits × rows.
+    pvalues_ : ndarray of shape (n_features,)
+        Their p-values.
+    adjusted_pvalues_ : ndarray of shape (n_features,)
+        The SGoF-adjusted p-values.
+    support_ : ndarray of shape (n_features,)
+        Whether each feature is selected.
+    classes_ : ndarray of shape (2,)
+        The two classes, sorted.
+    n_features_in_ : int
+        The number of features seen by `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if `X` had names that are all text.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from omicsworth import MDFS
+    >>> X = np.random.default_rng(0).normal(size=(200, 10))
+    >>> y = X[:, 2] * X[:, 5] > 0  # Neither feature tells anything alone.
+    >>> pairs = MDFS(dimensions=2).fit(X, y)
+    >>> np.flatnonzero(pairs.pvalues_ < 1e-6).tolist()
+    [2, 5]
     """
 
     def __init__(
-        self, dimensions: int = 1, *, divisions: int = 1, discretizations: int = 1, range: float | None = None,
-        pseudo_count: float = 0.25, contrast_share: float = 0.1, own_levels: bool = True, level: float = 0.05,
-        random_state: Any = 0, n_jobs: int | None = None,
-    ) -> None:  # fmt: skip
-        self.dimensions, self.divisions, self.discretizations, self.range = (
-            dimensions,
-            divisions,
-            discretizations,
-            range,
-        )
-        self.pseudo_count, self.contrast_share, self.own_levels = pseudo_count, contrast_share, own_levels
-        self.level, self.random_state, self.n_jobs = level, random_state, n_jobs
+        self,
+        dimensions: int = 1,
+        *,
+        divisions: int = 1,
+        discretizations: int = 1,
+        range: float | None = None,
+        pseudo_count: float = 0.25,
+        contrast_share: float = 0.1,
+        own_levels: bool = True,
+        level: float = 0.05,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.dimensions = dimensions
+        self.divisions = divisions
+        self.discretizations = discretizations
+        self.range = range
+        self.pseudo_count = pseudo_count
+        self.contrast_share = contrast_share
+        self.own_levels = own_levels
+        self.level = level
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         values, labels = self._training_data(X, y)
         test = MdfsTest(**{name: getattr(self, name) for name in MdfsTest.__dataclass_fields__})
         with use_threads(effective_n_jobs(self.n_jobs)):
-            self.statistic_, self.pvalues_ = test.run(
-                dense_ranks(values), np.arange(len(labels)), labels, _seed(self.random_state)
-            )
+            ranks = dense_ranks(values)
+            self.statistic_, self.pvalues_ = test.run(ranks, np.arange(len(labels)), labels, _seed(self.random_state))
         self.support_ = sgof_discoveries(self.pvalues_, self.level)
         return self
 
@@ -145,15 +241,61 @@ class MDFS(_Selector):
 class Boruta(_Selector):
     """Select the features whose out-of-bag permutation importance keeps beating that of shuffled copies.
 
-    `support_` marks the confirmed features, and `support_weak_` those still tentative after `max_runs` − 1 forests.
+    Parameters
+    ----------
+    n_estimators : int, default=500
+        The number of trees in each forest.
+    level : float, default=0.01
+        The level of the binomial tests that confirm and reject features, with Bonferroni's correction.
+    max_runs : int, default=100
+        At most `max_runs` − 1 forests are grown, as in the Boruta package for R. It must exceed 10.
+    rough_fix : bool, default=False
+        Whether to settle each feature that is still tentative, by comparing its median importance with that of the
+        best shuffled copy.
+    random_state : int, RandomState or None, default=None
+        Seeds the shuffles and the forests.
+    n_jobs : int or None, default=None
+        The number of threads: None is one, and -1 all cores. The result does not depend on it.
+
+    Attributes
+    ----------
+    support_ : ndarray of shape (n_features,)
+        Whether each feature is confirmed, and so selected.
+    support_weak_ : ndarray of shape (n_features,)
+        Whether each feature is still tentative.
+    classes_ : ndarray of shape (2,)
+        The two classes, sorted.
+    n_features_in_ : int
+        The number of features seen by `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if `X` had names that are all text.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from omicsworth import Boruta
+    >>> X = np.random.default_rng(0).normal(size=(200, 10))
+    >>> y = X[:, 2] + X[:, 5] > 0
+    >>> Boruta(100, random_state=0).fit(X, y).get_support(indices=True).tolist()
+    [2, 5]
     """
 
     def __init__(
-        self, n_estimators: int = 500, *, level: float = 0.01, max_runs: int = 100, rough_fix: bool = False,
-        random_state: Any = None, n_jobs: int | None = None,
-    ) -> None:  # fmt: skip
-        self.n_estimators, self.level, self.max_runs, self.rough_fix = n_estimators, level, max_runs, rough_fix
-        self.random_state, self.n_jobs = random_state, n_jobs
+        self,
+        n_estimators: int = 500,
+        *,
+        level: float = 0.01,
+        max_runs: int = 100,
+        rough_fix: bool = False,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.level = level
+        self.max_runs = max_runs
+        self.rough_fix = rough_fix
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         values, labels = self._training_data(X, y)
@@ -161,19 +303,50 @@ class Boruta(_Selector):
         selector = BorutaSelector(self.n_estimators, self.level, self.max_runs, self.rough_fix)
         with use_threads(effective_n_jobs(self.n_jobs)):
             decision = selector.run(values, labels, _seed(self.random_state))
-        self.support_, self.support_weak_ = decision == CONFIRMED, decision == TENTATIVE
+        self.support_ = decision == CONFIRMED
+        self.support_weak_ = decision == TENTATIVE
         return self
 
 
 class SVMRFE(_Selector):
     """Recursive elimination by a linear SVM's weights. Scale the features first.
 
-    Each round drops the fraction `step` of the remaining features. `ranking_` is 1 for the selected features, and
-    higher for those dropped earlier.
+    Parameters
+    ----------
+    n_features_to_select : int, default=50
+        The number of features at which the elimination stops.
+    step : float, default=0.2
+        The fraction of the remaining features that each round drops. At least one is dropped.
+    C : float, default=1.0
+        The SVM's cost of a margin violation.
+
+    Attributes
+    ----------
+    ranking_ : ndarray of shape (n_features,)
+        1 for the selected features, and higher for those dropped earlier.
+    support_ : ndarray of shape (n_features,)
+        Whether each feature is selected.
+    classes_ : ndarray of shape (2,)
+        The two classes, sorted.
+    n_features_in_ : int
+        The number of features seen by `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if `X` had names that are all text.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from omicsworth import SVMRFE
+    >>> X = np.random.default_rng(0).normal(size=(200, 10))
+    >>> y = X[:, 2] + X[:, 5] > 0
+    >>> SVMRFE(2).fit(X, y).get_support(indices=True).tolist()
+    [2, 5]
     """
 
     def __init__(self, n_features_to_select: int = 50, *, step: float = 0.2, C: float = 1.0) -> None:
-        self.n_features_to_select, self.step, self.C = n_features_to_select, step, C
+        self.n_features_to_select = n_features_to_select
+        self.step = step
+        self.C = C
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         values, labels = self._training_data(X, y)
@@ -185,11 +358,51 @@ class SVMRFE(_Selector):
         return self
 
 
+def _batch_name(value: object) -> str:
+    """3 and 3.0 are one batch. None and NaN are an unknown one, whose name is empty."""
+    if value is None or str(value) in ("nan", "<NA>"):
+        return ""
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return str(value)
+
+
 class ComBat(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Parametric ComBat that is fitted on some rows and applied to others, each on its own.
 
-    Rows of a batch that `fit` did not see are returned unchanged. Batches with fewer than `smallest_batch` rows are
-    pooled. As in sva, a batch of one row makes the correction mean-only, which `mean_only_` reports.
+    `fit` and `transform` take each row's batch as `batch`. Rows whose batch is missing, or was not seen by `fit`, are
+    returned unchanged.
+
+    Parameters
+    ----------
+    smallest_batch : int, default=1
+        Batches with fewer rows than this are pooled into one.
+
+    Attributes
+    ----------
+    mean_only_ : bool
+        Whether only the means are corrected. As in sva, that is so if any batch has a single row.
+    batches_ : Batches
+        The batches seen by `fit`, and how they were pooled.
+    correction_ : BatchCorrection
+        The scale and shift of each feature in each batch.
+    n_features_in_ : int
+        The number of features seen by `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if `X` had names that are all text.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from omicsworth import ComBat
+    >>> X = np.random.default_rng(0).normal(size=(200, 10))
+    >>> site = np.tile(["north", "south"], 100)
+    >>> X[site == "south"] += 3
+    >>> combat = ComBat().fit(X[:150], batch=site[:150])
+    >>> corrected = combat.transform(X[150:], batch=site[150:])
+    >>> difference = corrected[site[150:] == "south"].mean() - corrected[site[150:] == "north"].mean()
+    >>> bool(abs(difference) < 0.3)
+    True
     """
 
     def __init__(self, smallest_batch: int = 1) -> None:
@@ -215,14 +428,6 @@ class ComBat(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     @staticmethod
     def _names(batch: ArrayLike | None, n_rows: int) -> list[str]:
-        """3 and 3.0 are one batch; None and NaN are an unknown one."""
         names = [None] * n_rows if batch is None else np.asarray(batch, dtype=object).ravel().tolist()
         _require(len(names) == n_rows, f"batch has {len(names)} entries, but X has {n_rows} rows.")
-        return [
-            ""
-            if name is None or str(name) in ("nan", "<NA>")
-            else str(name).removesuffix(".0")
-            if isinstance(name, float)
-            else str(name)
-            for name in names
-        ]
+        return [_batch_name(name) for name in names]
