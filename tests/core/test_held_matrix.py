@@ -15,14 +15,16 @@ def values_of(kind, rng, shape=(40, 5000)):
 @pytest.mark.parametrize("kind", ["floats", "calls", "one third", "one large"])
 def test_products_equal_those_in_double_precision(kind, rng):
     parts = [values_of(kind, rng), values_of("calls", rng, (40, 7))]
-    matrix, values = side_by_side(list(map(Matrix.of, parts))), np.hstack(parts).astype(float)
-    coefficients, rows = rng.normal(size=40), np.array([1, 5, 39])
+    matrix = side_by_side(list(map(Matrix.of, parts)))
+    values = np.hstack(parts).astype(float)
+    coefficients = rng.normal(size=40)
+    rows = np.array([1, 5, 39])
     for columns in (matrix.columns, matrix.columns[:0], matrix.columns[-5:], np.flatnonzero(rng.random(5007) < 0.6)):
-        own = values[:, columns]
-        np.testing.assert_array_equal(matrix.take(columns), own)
-        np.testing.assert_array_equal(RowsView(matrix, rows, columns)[:, 2:9], own[rows, 2:9])
-        np.testing.assert_allclose(matrix.gram_of(columns), own @ own.T, rtol=1e-13)
-        np.testing.assert_allclose(matrix.combine_rows(coefficients, columns), coefficients @ own, atol=1e-12)
+        expected = values[:, columns]
+        np.testing.assert_array_equal(matrix.take(columns), expected)
+        np.testing.assert_array_equal(RowsView(matrix, rows, columns)[:, 2:9], expected[rows, 2:9])
+        np.testing.assert_allclose(matrix.gram_of(columns), expected @ expected.T, rtol=1e-13)
+        np.testing.assert_allclose(matrix.combine_rows(coefficients, columns), coefficients @ expected, atol=1e-12)
 
 
 def test_genotypes_are_held_in_one_byte_each(rng):

@@ -11,9 +11,10 @@ assert dense_ranks(numpy.array([[2.0], [1.0]])).tolist() == [[1], [0]]
 
 
 def compilations(cache, count, **extra):
-    own = environment(OMICSWORTH_CACHE=str(cache), NUMBA_DEBUG_CACHE="1", **extra)
+    variables = environment(OMICSWORTH_CACHE=str(cache), NUMBA_DEBUG_CACHE="1", **extra)
     jobs = [
-        subprocess.Popen([sys.executable, "-c", RANK], env=own, stdout=subprocess.PIPE, text=True) for _ in range(count)
+        subprocess.Popen([sys.executable, "-c", RANK], env=variables, stdout=subprocess.PIPE, text=True)
+        for _ in range(count)
     ]
     saved = [line for job in jobs for line in job.communicate()[0].splitlines() if "data saved" in line]
     assert [job.returncode for job in jobs] == [0] * count

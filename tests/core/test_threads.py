@@ -9,7 +9,9 @@ from omicsworth.core.threads import map_threads, shared_property, shares, use_th
 
 @pytest.mark.parametrize("count", [1, 2, 5])
 def test_nested_loops_keep_their_order_and_never_run_more_threads_than_given(count):
-    running, seen, rng = set(), [], np.random.default_rng(count)
+    running = set()
+    seen = []
+    rng = np.random.default_rng(count)
 
     def leaf(item):
         running.add(threading.get_ident())
@@ -21,7 +23,7 @@ def test_nested_loops_keep_their_order_and_never_run_more_threads_than_given(cou
     sizes = rng.integers(0, 7, 12)
     groups = [list(enumerate(rng.uniform(0, 0.002, size))) for size in sizes]
     with use_threads(count):
-        assert map_threads(lambda own: map_threads(leaf, own), groups) == [list(range(size)) for size in sizes]
+        assert map_threads(lambda group: map_threads(leaf, group), groups) == [list(range(size)) for size in sizes]
     assert max(seen) <= count
 
 
@@ -44,7 +46,7 @@ def test_an_error_reaches_the_caller_and_leaves_every_core_usable():
     meeting = threading.Barrier(3, timeout=20)
     with use_threads(3):
         with pytest.raises(ZeroDivisionError):
-            map_threads(lambda own: map_threads(lambda value: 1 / value, own), [[1, 2], [3, 0], [4]])
+            map_threads(lambda group: map_threads(lambda value: 1 / value, group), [[1, 2], [3, 0], [4]])
         assert sorted(map_threads(lambda _: meeting.wait(), range(3))) == [0, 1, 2]
 
 
@@ -66,4 +68,4 @@ def test_a_shared_property_is_computed_once_and_may_itself_use_threads():
 @pytest.mark.parametrize("count", [0, 1, 7, 500])
 def test_shares_cover_every_item_once(count):
     with use_threads(3):
-        assert [item for own in shares(count) for item in range(count)[own]] == list(range(count))
+        assert [item for share in shares(count) for item in range(count)[share]] == list(range(count))

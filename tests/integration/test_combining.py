@@ -67,7 +67,8 @@ def two_assays(rng):
 
 def test_ls_svm_equals_its_linear_system(two_assays):
     design, values, kernels = two_assays
-    class_weights, gram = np.where(LABELS == 1, 90 / 60, 90 / 120), kernels.mean(axis=0)
+    class_weights = np.where(LABELS == 1, 90 / 60, 90 / 120)
+    gram = kernels.mean(axis=0)
     system = np.block([[0, np.ones(90)], [np.ones((90, 1)), gram + np.diag(1 / (10 * class_weights))]])
     intercept, *coefficients = np.linalg.solve(system, np.r_[0, TARGETS])
     np.testing.assert_allclose(

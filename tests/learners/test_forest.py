@@ -15,8 +15,8 @@ from omicsworth.outcomes.folds import Split
 
 def sample_counts(seed, trees, n_rows):
     counts = np.zeros((trees, n_rows), np.uint32)
-    for own, tree_seed in zip(counts, tree_seeds(seed, trees), strict=True):
-        draw_sample(np.array([tree_seed]), own)
+    for tree_counts, tree_seed in zip(counts, tree_seeds(seed, trees), strict=True):
+        draw_sample(np.array([tree_seed]), tree_counts)
     return counts.astype(float)
 
 
@@ -34,30 +34,36 @@ def test_every_split_is_the_best_midpoint_by_brute_force(seed):
     ).astype(np.float32)
     values = values.round() if seed > 3 else values
     labels = (values.sum(axis=1) + rng.logistic(size=n_rows) > 1).astype(int)
-    tree, weights = grow_forest(values, labels, seed, trees=1, mtry=4).forest, sample_counts(seed, 1, n_rows)[0]
+    tree = grow_forest(values, labels, seed, trees=1, mtry=4).forest
+    weights = sample_counts(seed, 1, n_rows)[0]
     pending = [(0, np.flatnonzero(weights))]
     while pending:
         node, rows = pending.pop()
-        own, own_weights, own_labels = values[rows], weights[rows], labels[rows]
+        node_values = values[rows]
+        node_weights = weights[rows]
+        node_labels = labels[rows]
         options = [
-            impurity(own_weights, own_labels, column <= level) for column in own.T for level in np.unique(column)[:-1]
+            impurity(node_weights, node_labels, column <= level)
+            for column in node_values.T
+            for level in np.unique(column)[:-1]
         ]
         if not tree.child[node]:
-            assert len(set(own_labels)) == 1 or not options
-            share = own_weights @ own_labels / own_weights.sum()
+            assert len(set(node_labels)) == 1 or not options
+            share = node_weights @ node_labels / node_weights.sum()
             assert share == 0.5 or tree.threshold[node] == (share > 0.5)
             continue
-        column = own[:, tree.column[node]]
+        column = node_values[:, tree.column[node]]
         left = column <= tree.threshold[node]
-        assert impurity(own_weights, own_labels, left) == pytest.approx(min(options), abs=1e-9)
+        assert impurity(node_weights, node_labels, left) == pytest.approx(min(options), abs=1e-9)
         assert tree.threshold[node] == pytest.approx((column[left].max() + column[~left].min()) / 2, abs=1e-6)
         pending += [(tree.child[node], rows[left]), (tree.child[node] + 1, rows[~left])]
 
 
 def test_oob_scores_match_r_and_scikit_learn():
-    (values, labels), reference = golden_table("boruta_input"), golden("random_forest")
+    values, labels = golden_table("boruta_input")
+    reference = golden("random_forest")
     votes = [RandomForest(random_state=seed).fit(values, labels).oob_decision_function_[:, 1] for seed in range(20)]
-    assert np.mean([roc_auc_score(labels, own) for own in votes]) == pytest.approx(
+    assert np.mean([roc_auc_score(labels, scores) for scores in votes]) == pytest.approx(
         np.mean(reference["oob_auc"]), abs=0.005
     )
     np.testing.assert_allclose(np.mean(votes, axis=0), reference["mean_oob_vote"], atol=0.045)
@@ -66,13 +72,15 @@ def test_oob_scores_match_r_and_scikit_learn():
 
 
 def test_a_row_s_oob_score_is_the_vote_of_the_trees_that_left_it_out(rng):
-    values, labels = rng.normal(size=(50, 3)), np.arange(50) % 5 // 3
+    values = rng.normal(size=(50, 3))
+    labels = np.arange(50) % 5 // 3
     forest, oob = grow_forest(values, labels, 1, trees=1)
     np.testing.assert_array_equal(oob, np.where(sample_counts(1, 1, 50)[0] == 0, forest.score(values), 0.4))
 
 
 def test_trees_cast_hard_votes_where_leaves_are_impure():
-    values, labels = np.zeros((400, 1)), np.arange(400) % 4 > 0
+    values = np.zeros((400, 1))
+    labels = np.arange(400) % 4 > 0
     assert RandomForest(random_state=0).fit(values, labels).predict_proba(values[:1])[0, 1] == 1
 
 
@@ -91,10 +99,13 @@ def test_threads_do_not_change_the_forest():
 
 @pytest.mark.parametrize("n_columns", [5, 30_000])
 def test_a_forest_read_in_blocks_equals_one_grown_on_the_plain_values(n_columns, rng):
-    values, labels = rng.normal(size=(120, n_columns)).astype(np.float32), np.arange(120) % 2
-    variable, codes = np.array([0, 0, 0, 1]), np.column_stack([np.arange(120) % 3, rng.random(120)])
+    values = rng.normal(size=(120, n_columns)).astype(np.float32)
+    labels = np.arange(120) % 2
+    variable = np.array([0, 0, 0, 1])
+    codes = np.column_stack([np.arange(120) % 3, rng.random(120)])
     clinical = ClinicalMatrix(rng.random((120, 4)), variable, codes, np.array([True, False]))
-    matrix, split = side_by_side([clinical, Matrix.of(values)]), Split(np.arange(20, 120), np.arange(20))
+    matrix = side_by_side([clinical, Matrix.of(values)])
+    split = Split(np.arange(20, 120), np.arange(20))
     plain = np.hstack([codes, values])
     trial = ForestLearner(20).trial(Design(matrix, matrix.columns), split, Binary.of(labels[20:]), 3)
     forest, oob = grow_forest(plain[20:], labels[20:], 3, 20)

@@ -33,7 +33,9 @@ def kernel_ridge(model):
 
 def pairs(n_columns):
     """Each learner, with the scikit-learn fit that every one of its settings must equal."""
-    costs, variances, ridges = [0.01, 1, 100], [0.01, 1, 100], [1e-4, 1]
+    costs = [0.01, 1, 100]
+    variances = [0.01, 1, 100]
+    ridges = [1e-4, 1]
     return {
         "svm": (SvmLearner(costs), [classifier(SVC(kernel="linear", C=cost, tol=1e-7)) for cost in costs]),
         "poly_svm": (
@@ -50,7 +52,7 @@ def pairs(n_columns):
         ),
         "ridge": (
             RidgeLearner(variances),
-            [classifier(LogisticRegression(C=own, solver="newton-cholesky", tol=1e-10)) for own in variances],
+            [classifier(LogisticRegression(C=variance, solver="newton-cholesky", tol=1e-10)) for variance in variances],
         ),
         "lasso": (
             LassoLearner([0.5, 2, 50]),
@@ -67,22 +69,23 @@ def pairs(n_columns):
 def test_every_setting_equals_scikit_learn_in_the_inner_loop_and_when_refitted(rng, name, n_columns):
     values = rng.random((100, n_columns)).astype(np.float32).astype(float)
     labels = (6 * values[:, :3].sum(axis=1) + rng.logistic(size=100) > 10).astype(np.int8)
-    (learner, references), split = pairs(n_columns)[name], Split(np.arange(80), np.arange(80, 100))
-    whole, training = Matrix.of(values), Matrix.of(values[:80])
+    learner, references = pairs(n_columns)[name]
+    split = Split(np.arange(80), np.arange(80, 100))
+    whole = Matrix.of(values)
+    training = Matrix.of(values[:80])
     trial = learner.trial(Design(whole, whole.columns), split, Binary.of(labels[:80]), 0)
     for setting, reference in enumerate(references):
         expected = reference(values[:80], labels[:80])(values)
-        fit, tolerance = (
-            learner.fit(Design(training, training.columns), Binary.of(labels[:80]), setting, 0),
-            0.01 * expected.std() + 2e-3,
-        )
+        fit = learner.fit(Design(training, training.columns), Binary.of(labels[:80]), setting, 0)
+        tolerance = 0.01 * expected.std() + 2e-3
         np.testing.assert_allclose(fit.scorer.score(values), expected, atol=tolerance)
         np.testing.assert_allclose(trial.scores[setting] + fit.mean_score, expected[80:], atol=tolerance)
 
 
 @pytest.mark.parametrize("n_columns", [2, 20, 200])
 def test_the_interior_point_method_reaches_libsvm_s_optimum(rng, n_columns):
-    values, targets = rng.random((120, n_columns)), np.where(np.arange(120) % 3, 1.0, -1.0)
+    values = rng.random((120, n_columns))
+    targets = np.where(np.arange(120) % 3, 1.0, -1.0)
     values[:, 0] += 0.3 * targets
     problem = HingeProblem(values @ values.T, targets)
     problem.budget = 0
@@ -92,7 +95,8 @@ def test_the_interior_point_method_reaches_libsvm_s_optimum(rng, n_columns):
 
 
 def test_a_huge_cost_on_noise_closes_the_duality_gap(rng):
-    values, targets = rng.random((600, 40)), np.where(np.arange(600) % 2, 1.0, -1.0)
+    values = rng.random((600, 40))
+    targets = np.where(np.arange(600) % 2, 1.0, -1.0)
     coefficients, intercept = HingeProblem(values @ values.T, targets, 40).solve(1e5)
     weights = coefficients @ values
     primal = weights @ weights / 2 + 1e5 * np.maximum(1 - targets * (values @ weights + intercept), 0).sum()

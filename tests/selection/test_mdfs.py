@@ -43,7 +43,8 @@ def test_gains_on_a_feature_s_own_levels_equal_the_reference(case):
 
 @pytest.mark.parametrize("dimensions", [1, 2])
 def test_gains_over_random_discretisations_equal_the_reference(dimensions):
-    case, (_, labels) = GAINS["random_thresholds"], golden_table("mdfs_input")
+    case = GAINS["random_thresholds"]
+    _, labels = golden_table("mdfs_input")
     draws = [np.array([list(map(int, digits)) for digits in draw], np.uint8) for draw in case["bins"]]
     found = np.max([gains(bins, 3, labels, dimensions) for bins in draws], axis=0)
     np.testing.assert_allclose(found, case[f"ig_bits_{dimensions}d"], atol=1e-3)
@@ -59,11 +60,12 @@ def test_default_range_equals_the_reference():
 # omicsworth always draws contrasts, and always searches for the number of gains to ignore.
 @pytest.mark.parametrize(
     "case",
-    [own for own in golden("mdfs_pvalue") if own["n_contrast"] and own["fixed_ignored"] is None],
+    [case for case in golden("mdfs_pvalue") if case["n_contrast"] and case["fixed_ignored"] is None],
     ids=lambda case: case["name"],
 )
 def test_p_values_equal_the_reference(case):
-    values, linear = np.array(case["ig_bits"]), case["mode"] == "lin"
+    values = np.array(case["ig_bits"])
+    linear = case["mode"] == "lin"
     found = chi_squared_p(values, case["df"])
     if case["mode"] != "raw":
         fit = fit_null(found[-case["n_contrast"] :], linear)
@@ -73,21 +75,20 @@ def test_p_values_equal_the_reference(case):
 
 
 def test_pairs_with_different_numbers_of_bins_equal_a_plain_table(rng):
-    labels, n_bins = (rng.random(150) < 0.3).astype(int), rng.integers(2, 6, 25)
-    bins, added = (
-        rng.integers(0, n_bins[:, None], (25, 150)).astype(np.uint8),
-        0.25 * np.bincount(labels) / labels.sum(),
-    )
+    labels = (rng.random(150) < 0.3).astype(int)
+    n_bins = rng.integers(2, 6, 25)
+    bins = rng.integers(0, n_bins[:, None], (25, 150)).astype(np.uint8)
+    added = 0.25 * np.bincount(labels) / labels.sum()
 
     def entropy(table):
         return -np.sum(table * np.log2(table / table.sum(axis=-1, keepdims=True)))
 
-    def gain(own, partner):
-        table = np.zeros((n_bins[own], n_bins[partner], 2)) + added
-        np.add.at(table, (bins[own], bins[partner], labels), 1)
+    def gain(column, partner):
+        table = np.zeros((n_bins[column], n_bins[partner], 2)) + added
+        np.add.at(table, (bins[column], bins[partner], labels), 1)
         return entropy(table.sum(axis=0)) - entropy(table)
 
-    expected = [max(gain(own, partner) for partner in range(20) if partner != own) for own in range(25)]
+    expected = [max(gain(column, partner) for partner in range(20) if partner != column) for column in range(25)]
     np.testing.assert_allclose(gains(bins, n_bins, labels, 2, n_real=20), expected, atol=1e-3)
 
 
@@ -118,7 +119,8 @@ def test_two_dimensions_find_an_xor_pair_that_one_misses(rng):
 
 @pytest.mark.parametrize("dimensions", [1, 2])
 def test_features_tied_at_their_maximum_are_not_invisible(rng, dimensions):
-    labels, values = (np.arange(200) % 4 > 0).astype(int), rng.normal(size=(200, 50))
+    labels = (np.arange(200) % 4 > 0).astype(int)
+    values = rng.normal(size=(200, 50))
     values[:, 0], values[:, 1], values[:, 2] = labels, np.where(labels, 1, rng.random(200)), 3
     p_values = MDFS(dimensions).fit(values, labels).pvalues_
     assert p_values[:2].max() < 1e-10

@@ -38,13 +38,14 @@ def test_importances_are_on_ranger_s_scale(rng):
     found = [
         importance_z(np.hstack([values, rng.permuted(values, axis=0)]), labels, seed, 500)[:17] for seed in range(10)
     ]
-    first_runs = np.array([own for run in BORUTA["runs"][:2] for own in run["z_history"][:10]], float)
+    first_runs = np.array([scores for run in BORUTA["runs"][:2] for scores in run["z_history"][:10]], float)
     np.testing.assert_allclose(np.mean(found, axis=0), first_runs.mean(axis=0), atol=1.5)
 
 
 @pytest.mark.parametrize("step", [0.2, 0.5])
 def test_svm_rfe_equals_refitting_scikit_learn(rng, step):
-    labels, values = np.arange(60) % 2, rng.random((60, 400)).astype(np.float32)
+    labels = np.arange(60) % 2
+    values = rng.random((60, 400)).astype(np.float32)
     values[:, :10] += 0.3 * labels[:, None]
     remaining = np.arange(400)
     while len(remaining) > 8:

@@ -51,9 +51,18 @@ def _in_every_lane(builder: Any, value: Any) -> Any:
     return builder.shuffle_vector(single, single, VECTOR(None))
 
 
+def _add_bytes_of_lanes(builder: Any, lanes: Any) -> Any:
+    """Replace each 32-bit lane by the sum of its four bytes."""
+    for shift, mask in ((8, 0x00FF00FF), (16, 0x0000FFFF)):
+        low = builder.and_(lanes, VECTOR(mask))
+        high = builder.and_(builder.lshr(lanes, VECTOR(shift)), VECTOR(mask))
+        lanes = builder.add(low, high)
+    return lanes
+
+
 @intrinsic
-def count_shared_bits(_context: Any, own: Any, others: Any, first: Any, last: Any, out: Any, at: Any) -> Any:
-    """For each lane i: `out[at + i] += sum(count_bits(own[j] & others[j, i]) for j in range(first, last))`.
+def count_shared_bits(_context: Any, words: Any, others: Any, first: Any, last: Any, out: Any, at: Any) -> Any:
+    """For each lane i: `out[at + i] += sum(count_bits(words[j] & others[j, i]) for j in range(first, last))`.
 
     The arrays hold 32-bit integers, and there are at most MOST_WORDS words. Most processors count bits by the byte,
     so the sums stay in bytes until the end.
@@ -73,13 +82,12 @@ def count_shared_bits(_context: Any, own: Any, others: Any, first: Any, last: An
             shared = builder.call(count, [builder.bitcast(builder.and_(mine, theirs), counts)])
             builder.store(builder.add(builder.load(sums), shared), sums)
         total = builder.bitcast(builder.load(sums), VECTOR)
-        for shift, mask in ((8, 0x00FF00FF), (16, 0x0000FFFF)) if bits == 8 else ():
-            parts = total, builder.lshr(total, VECTOR(shift))
-            total = builder.add(*(builder.and_(part, VECTOR(mask)) for part in parts))
+        if bits == 8:
+            total = _add_bytes_of_lanes(builder, total)
         target = address(4, arguments[5], VECTOR)
         builder.store(builder.add(builder.load(target, align=4), total), target, align=4)
 
-    return types.void(own, others, types.int64, types.int64, out, types.int64), generate
+    return types.void(words, others, types.int64, types.int64, out, types.int64), generate
 
 
 @intrinsic
@@ -91,11 +99,12 @@ def sum_weights_not_above(_context: Any, keys: Any, weights: Any, count: Any, fi
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = partial(_address, context, builder, signature, arguments)
-        own_keys = builder.load(address(0, arguments[3], VECTOR), align=4)
+        limits = builder.load(address(0, arguments[3], VECTOR), align=4)
         sums = cgutils.alloca_once_value(builder, VECTOR(None))
         with cgutils.for_range(builder, arguments[2]) as loop:
-            key, weight = (_in_every_lane(builder, builder.load(address(own, loop.index, WORD))) for own in (0, 1))
-            counted = builder.select(builder.icmp_unsigned("<=", key, own_keys), weight, VECTOR(None))
+            key = _in_every_lane(builder, builder.load(address(0, loop.index, WORD)))
+            weight = _in_every_lane(builder, builder.load(address(1, loop.index, WORD)))
+            counted = builder.select(builder.icmp_unsigned("<=", key, limits), weight, VECTOR(None))
             builder.store(builder.add(builder.load(sums), counted), sums)
         builder.store(builder.load(sums), address(4, arguments[5], VECTOR), align=4)
 

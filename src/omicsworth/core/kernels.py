@@ -41,14 +41,15 @@ def _processor() -> str:
 def _folder_for(function: Callable[..., Any]) -> Path:
     """Numba notices only changes to a kernel's own file, so the name also covers the files that its steps are in."""
     steps = [value.py_func for value in function.__globals__.values() if hasattr(value, "py_func")]
-    files = {Path(inspect.getfile(own)) for own in (function, *steps)}
+    files = {Path(inspect.getfile(code)) for code in (function, *steps)}
     files |= {Path(__file__), Path(__file__).with_name("instructions.py")}
     stamps = sorted(f"{file} {file.stat().st_mtime_ns}" for file in files)
     return cache_folder() / "kernels" / f"{derive_seed(_processor(), numba.__version__, *stamps):x}"
 
 
 def _cached(function: Function, fastmath: bool | set[str]) -> Function:
-    folder, usual = _folder_for(function), _config.CACHE_DIR
+    folder = _folder_for(function)
+    usual = _config.CACHE_DIR
     _config.CACHE_DIR = str(folder)
     try:
         dispatcher = _njit(cache=True, nogil=True, error_model="numpy", fastmath=fastmath)(function)

@@ -32,7 +32,10 @@ class Matrix:
     """
 
     def __init__(self, n_rows: int, variable: IndexArray, read: Callable[[IndexArray], FloatMatrix]) -> None:
-        self.n_rows, self.n_columns, self.variable, self._read = n_rows, len(variable), variable, read
+        self.n_rows = n_rows
+        self.n_columns = len(variable)
+        self.variable = variable
+        self._read = read
 
     @staticmethod
     def of(values: FloatMatrix) -> "Matrix":
@@ -55,7 +58,8 @@ class Matrix:
     def _held(self) -> Array:
         """One column per row. Genotypes and mutations scale to whole eighths, which are held as one byte each."""
         blocks = column_blocks(8 * self.n_rows, self.n_columns)
-        eighths, inexact = np.empty((self.n_columns, self.n_rows), np.int8), Event()
+        eighths = np.empty((self.n_columns, self.n_rows), np.int8)
+        inexact = Event()
 
         def read(block: slice) -> FloatMatrix:
             return self._read(np.arange(block.start, block.stop)).T
@@ -80,8 +84,10 @@ class Matrix:
 
     def take(self, columns: IndexArray) -> FloatMatrix:
         """The values for linear and kernel models, in which a category is a set of 0/1 columns."""
-        own = self._held if len(columns) == self.n_columns else self._held[columns]
-        return (own * EIGHTH if own.dtype == np.int8 else own).T
+        held = self._held if len(columns) == self.n_columns else self._held[columns]
+        if held.dtype == np.int8:
+            return (held * EIGHTH).T
+        return held.T
 
     def take_variables(self, columns: IndexArray) -> FloatMatrix:
         """One column for each variable among `columns`, as forests and the clinical kernel take them."""
@@ -94,14 +100,16 @@ class Matrix:
         """Xᵀa, with one coefficient for each row."""
         from omicsworth.core.products import column_products  # Normalizing alone need not import Numba.
 
-        held, scaled = self._held, coefficients.astype(np.float64) * self._unit
+        held = self._held
+        scaled = coefficients.astype(np.float64) * self._unit
         blocks = column_blocks(self.n_rows // 16, len(columns))
-        return np.concatenate([[], *map_threads(lambda own: column_products(held, columns[own], scaled), blocks)])
+        return np.concatenate([[], *map_threads(lambda block: column_products(held, columns[block], scaled), blocks)])
 
     def gram_of(self, columns: IndexArray) -> FloatMatrix:
         """The rows' inner products, in float64. The order of the sum is fixed, whatever the number of threads."""
         # A block's sums of products of eighths stay below 2²⁴, so single precision is exact, and twice as fast.
-        held, precision = self._held, np.float32 if self._held.dtype == np.int8 else np.float64
+        held = self._held
+        precision = np.float32 if self._held.dtype == np.int8 else np.float64
 
         def summed(starts: range) -> FloatMatrix:
             total = np.zeros((self.n_rows, self.n_rows))
@@ -111,7 +119,8 @@ class Matrix:
             return total
 
         starts = range(0, len(columns), GRAM_WIDTH)
-        parts = [starts[part::GRAM_PARTS] for part in range(min(len(starts), GRAM_PARTS) or 1)]
+        n_parts = max(min(len(starts), GRAM_PARTS), 1)
+        parts = [starts[part::GRAM_PARTS] for part in range(n_parts)]
         first, *others = map_threads(summed, parts)
         return sum(others, first) * self._unit**2
 
@@ -131,7 +140,8 @@ class ClinicalMatrix(Matrix):
 
     def __init__(self, expanded: FloatMatrix, variable: IndexArray, coded: FloatMatrix, nominal: Mask) -> None:
         super().__init__(len(expanded), variable, lambda columns: expanded[:, columns])
-        self._coded, self.nominal = coded.astype(np.float32), nominal
+        self._coded = coded.astype(np.float32)
+        self.nominal = nominal
 
     def take_variables(self, columns: IndexArray) -> FloatMatrix:
         return np.asfortranarray(self._coded[:, np.unique(self.variable[columns])])
@@ -156,21 +166,22 @@ class Concatenation(Matrix):
         return [piece - start for piece, start in zip(pieces, self.starts, strict=False)]
 
     def _pieces(self, columns: IndexArray) -> list[tuple[Matrix, IndexArray]]:
+        """The parts that have some of `columns`, each with its positions. Without columns, the first part."""
         pairs = list(zip(self.parts, self.split_columns(columns), strict=True))
-        return [(part, own) for part, own in pairs if len(own)] or pairs[:1]
+        return [(part, piece) for part, piece in pairs if len(piece)] or pairs[:1]
 
     def take(self, columns: IndexArray) -> FloatMatrix:
-        return joined_columns([part.take(own) for part, own in self._pieces(columns)])
+        return joined_columns([part.take(piece) for part, piece in self._pieces(columns)])
 
     def take_variables(self, columns: IndexArray) -> FloatMatrix:
-        return joined_columns([part.take_variables(own) for part, own in self._pieces(columns)])
+        return joined_columns([part.take_variables(piece) for part, piece in self._pieces(columns)])
 
     def combine_rows(self, coefficients: FloatVector, columns: IndexArray) -> FloatVector:
-        return np.concatenate([part.combine_rows(coefficients, own) for part, own in self._pieces(columns)])
+        return np.concatenate([part.combine_rows(coefficients, piece) for part, piece in self._pieces(columns)])
 
     def gram_of(self, columns: IndexArray) -> FloatMatrix:
         first, *others = (
-            part.gram if len(own) == part.n_columns else part.gram_of(own) for part, own in self._pieces(columns)
+            part.gram if len(piece) == part.n_columns else part.gram_of(piece) for part, piece in self._pieces(columns)
         )
         return sum(others, first)
 

@@ -11,7 +11,8 @@ def column_products(held: Array, columns: Array, coefficients: Array) -> Array:
     """`held` has one *column* per row."""
     products = np.empty(len(columns))
     for position, column in enumerate(columns):
-        values, total = held[column], 0.0
+        values = held[column]
+        total = 0.0
         for row in range(len(coefficients)):
             total += values[row] * coefficients[row]
         products[position] = total

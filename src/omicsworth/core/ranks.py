@@ -36,8 +36,8 @@ def variable_ranks(
     ranks = np.empty((len(rows), position.max(initial=-1) + 1), np.uint16, order="F")
 
     def rank_block(block: slice) -> None:
-        own = columns[position.searchsorted(block.start) : position.searchsorted(block.stop)]
-        ranks[:, block] = dense_ranks(submatrix(take(own), rows))
+        in_block = columns[position.searchsorted(block.start) : position.searchsorted(block.stop)]
+        ranks[:, block] = dense_ranks(submatrix(take(in_block), rows))
 
     map_threads(rank_block, column_blocks(*ranks.shape))
     return ranks
@@ -56,8 +56,10 @@ def _sort_keys(bits: Array) -> Array:
 
 @kernel
 def _number_sorted(keys: Array, ranks: Array) -> None:
+    """Write the rank of each sorted key to the row that it carries."""
     for column in range(keys.shape[0]):
-        rank, previous = 0, keys[column, 0] >> 16
+        rank = 0
+        previous = keys[column, 0] >> 16
         for key in keys[column]:
             rank += (key >> 16) != previous
             previous = key >> 16

@@ -25,7 +25,8 @@ _cores = ContextVar[_Cores | None]("cores", default=None)
 
 @contextmanager
 def use_threads(count: int) -> Iterator[None]:
-    token = _cores.set(_Cores(count, Semaphore(count - 1)) if count > 1 else None)
+    cores = _Cores(total=count, idle=Semaphore(count - 1)) if count > 1 else None
+    token = _cores.set(cores)
     try:
         yield
     finally:
@@ -44,9 +45,12 @@ def _lending_core() -> Iterator[None]:
 
 
 def map_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    if not (cores := _cores.get()):
+    """`function` of each item, in order. After an error no further item is started, and the first error is raised."""
+    cores = _cores.get()
+    if cores is None:
         return [function(item) for item in items]
-    waiting, idle = deque(enumerate(items)), cores.idle
+    waiting = deque(enumerate(items))
+    idle = cores.idle
     results: list[Any] = [None] * len(waiting)
     helpers: list[Thread] = []
     errors: list[BaseException] = []
@@ -83,7 +87,8 @@ def map_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> li
 def shares(count: int) -> list[slice]:
     """Split `range(count)` into a few runs per thread, so that a thread that falls idle late still finds one."""
     cores = _cores.get()
-    parts = max(min(4 * cores.total if cores else 1, count), 1)
+    wanted = 4 * cores.total if cores else 1
+    parts = max(min(wanted, count), 1)
     return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
 
 
@@ -91,10 +96,12 @@ class shared_property(Generic[Result]):
     """Computed once, however many threads ask. Python 3.11's `cached_property` would make all instances take turns."""
 
     def __init__(self, compute: Callable[[Any], Result]) -> None:
-        self._compute, self.__doc__ = compute, compute.__doc__
+        self._compute = compute
+        self.__doc__ = compute.__doc__
 
     def __get__(self, instance: Any, _owner: type) -> Result:
-        known, name = vars(instance), self._compute.__name__
+        known = vars(instance)
+        name = self._compute.__name__
         lock = known.setdefault(f"{name} lock", Lock())
         if not lock.acquire(blocking=False):
             with _lending_core():

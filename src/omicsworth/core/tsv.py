@@ -12,7 +12,9 @@ LEAK_WARNING = "optimistic: preprocessing saw the test patients"
 
 def as_text(value: object) -> object:
     """An apostrophe keeps a spreadsheet from running a name such as =1+1 as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@", "'")) else value
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@", "'")):
+        return f"'{value}"
+    return value
 
 
 def write_tsv(path: Path, table: pd.DataFrame, leaks: bool = False, exact: bool = False) -> None:

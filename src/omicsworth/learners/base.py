@@ -13,6 +13,7 @@ from omicsworth.outcomes.folds import Split
 from omicsworth.outcomes.outcome import Outcome
 
 ROWS_PER_TURN = 200
+"""How many patients a thread scores at a time: enough to repay converting the model's own rows to float64."""
 
 
 class Design:
@@ -20,8 +21,16 @@ class Design:
 
     def __init__(self, matrix: Matrix, columns: IndexArray, smaller: "Design | None" = None) -> None:
         """`smaller` has a subset of the columns. Adding to its Gram matrix, unlike subtracting, loses no digits."""
-        self.matrix, self.columns = matrix, columns
-        self._known = (smaller.columns, smaller.gram) if smaller and "gram" in vars(smaller) else None
+        self.matrix = matrix
+        self.columns = columns
+        self._known: tuple[IndexArray, FloatMatrix] | None = None
+        if smaller is not None and smaller.has_gram:
+            self._known = (smaller.columns, smaller.gram)
+
+    @property
+    def has_gram(self) -> bool:
+        """Whether the Gram matrix has been computed yet."""
+        return "gram" in vars(self)
 
     @property
     def is_whole(self) -> bool:
@@ -43,26 +52,37 @@ class Design:
     @shared_property
     def positions(self) -> IndexArray:
         """Each column's place in `Matrix.take_variables`."""
-        return np.cumsum(np.diff(self.matrix.variable[self.columns], prepend=-1) > 0) - 1
+        starts_variable = np.diff(self.matrix.variable[self.columns], prepend=-1) > 0
+        return np.cumsum(starts_variable) - 1
 
 
 class Trial(NamedTuple):
-    """A learner's results in one inner fold, with a row for each of its settings.
-
-    Decision values are given less their training mean: under a strong penalty the intercept differs more between
-    folds than the scores do between patients, which would ruin whatever pools the folds.
-    """
+    """How a learner scored the patients that one inner fold held out. Its setting is chosen from these scores."""
 
     scores: FloatMatrix
+    """One row per setting and one column per held-out patient.
+
+    Linear and kernel models subtract their training patients' mean score. Under a strong penalty the intercept differs
+    more between folds than the scores do between patients, which would ruin whatever pools the folds.
+    """
     oob: FloatVector | None = None
+    """From a forest only: each training patient's score among the trees that did not see that patient."""
 
 
 class Fit(NamedTuple):
+    """A learner fitted with one setting on all the training patients."""
+
     scorer: Scorer
+    """The model, which scores new patients."""
     setting: str
+    """The setting as tables show it, such as `C=10`."""
     mean_score: float = 0.0
-    """What a `Trial` leaves out of its scores."""
+    """Subtract this from the model's scores to put them on the scale of the inner folds' scores.
+
+    It is the training patients' mean score for linear and kernel models, and 0 for the others.
+    """
     oob: FloatVector | None = None
+    """From a forest only: each training patient's score among the trees that did not see that patient."""
 
 
 class Learner:
@@ -88,8 +108,9 @@ def row_products(values: FloatMatrix, others: FloatMatrix | RowsView) -> FloatMa
     def some_rows(rows: slice) -> FloatMatrix:
         products = np.zeros((len(values[rows]), len(others)))
         for block in column_blocks(8 * max(len(others), 64), values.shape[1]):
-            own, theirs = (np.ascontiguousarray(part, np.float64) for part in (values[rows, block], others[:, block]))
-            products += np.matvec(theirs, own)
+            value_block = np.ascontiguousarray(values[rows, block], np.float64)
+            other_block = np.ascontiguousarray(others[:, block], np.float64)
+            products += np.matvec(other_block, value_block)
         return products
 
     starts = range(0, max(len(values), 1), ROWS_PER_TURN)
@@ -105,7 +126,7 @@ class Linear(Scorer):
 
 
 def without_zero_weights(scorer: Scorer, columns: IndexArray) -> tuple[Scorer, IndexArray]:
-    """A column of weight 0 need not be measured."""
+    """A linear model and its columns without those of weight 0, which need not be measured."""
     if not isinstance(scorer, Linear):
         return scorer, columns
     used = scorer.weights != 0
@@ -113,6 +134,7 @@ def without_zero_weights(scorer: Scorer, columns: IndexArray) -> tuple[Scorer, I
 
 
 def linear_fit(design: Design, weights: FloatVector, mean_score: float, setting: str) -> Fit:
+    """The linear model with these weights, whose intercept gives the training rows the mean score `mean_score`."""
     means = design.combine_rows(np.full(design.matrix.n_rows, 1 / design.matrix.n_rows))
     return Fit(Linear(weights, float(mean_score - means @ weights)), setting, float(mean_score))
 

@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 
 
 class Forest(Scorer):
-    """The trees' node arrays, one tree after the other; `trees` describes them."""
+    """The nodes of all trees, laid out as the module `trees` describes. `sizes` are the trees' numbers of nodes."""
 
     column: Array
     threshold: Array
@@ -34,10 +34,11 @@ class Forest(Scorer):
         return votes / len(self.sizes)
 
     def by_trees(self, work: Callable[..., Result], seed: int) -> list[Result]:
-        """Call a kernel on the nodes and each share of the trees' starts and seeds. `seed` is the forest's own."""
-        starts, seeds = np.cumsum(self.sizes) - self.sizes, tree_seeds(seed, len(self.sizes))
+        """Call a kernel on the nodes and each share of the trees' starts and seeds. `seed` is the forest's."""
+        starts = np.cumsum(self.sizes) - self.sizes
+        seeds = tree_seeds(seed, len(self.sizes))
         nodes = self.column, self.threshold, self.child
-        return map_threads(lambda own: work(*nodes, starts[own], seeds[own]), shares(len(seeds)))
+        return map_threads(lambda share: work(*nodes, starts[share], seeds[share]), shares(len(seeds)))
 
     def oob(self, values: FloatMatrix, labels: Labels, seed: int) -> FloatVector:
         """Each training row's vote among the trees that did not see it, or the prevalence if there are none."""
@@ -51,6 +52,7 @@ class GrownForest(NamedTuple):
 
 
 def by_column(values: FloatMatrix) -> Array:
+    """The transpose, in the one type and layout that the kernels are compiled for."""
     return np.require(values.T, np.float32, ["C", "W"])
 
 
@@ -73,32 +75,22 @@ class Sapling(NamedTuple):
     @staticmethod
     def grown(ranks: RankMatrix, labels: Labels, seed: int, trees: int, mtry: int = 0) -> "Sapling":
         """Each node tries `mtry` columns; 0 means floor(√p)."""
-        top_ranks, classes, seeds = ranks.max(axis=0), labels.astype(np.int8), tree_seeds(seed, trees)
+        top_ranks = ranks.max(axis=0)
+        classes = labels.astype(np.int8)
+        seeds = tree_seeds(seed, trees)
         grow = partial(grow_trees, ranks.T, top_ranks, classes, mtry or default_mtry(ranks.shape[1]))
-        parts = map_threads(lambda own: grow(seeds[own]), shares(trees))
+        parts = map_threads(lambda share: grow(seeds[share]), shares(trees))
         return Sapling(*map(np.concatenate, zip(*parts, strict=True)))
 
     def forest(self, values: FloatMatrix) -> Forest:
         threshold = place_thresholds(by_column(values), self.column, self.gap, self.child)
-        return Forest(self.column, threshold, self.child, self.sizes)
+        return Forest(column=self.column, threshold=threshold, child=self.child, sizes=self.sizes)
 
 
 def grow_forest(values: FloatMatrix, labels: Labels, seed: int, trees: int = 500, mtry: int = 0) -> GrownForest:
     values = by_column(values).T
     forest = Sapling.grown(dense_ranks(values), labels, seed, trees, mtry).forest(values)
     return GrownForest(forest, forest.oob(values, labels, seed))
-
-
-def _finish(
-    sapling: Sapling, design: Design, split: Split, labels: Labels, seed: int
-) -> tuple[GrownForest, FloatVector]:
-    """The forest and its scores of the held rows, reading only the variables that it splits on."""
-    used = np.bincount(sapling.column, minlength=design.positions[-1] + 1) > 0
-    values = design.matrix.take_variables(design.columns[used[design.positions]])
-    own, renumbered = submatrix(values, split.train), (np.cumsum(used) - 1).astype(np.uint32)[sapling.column]
-    forest = sapling._replace(column=renumbered).forest(own)
-    grown = GrownForest(replace(forest, column=sapling.column), forest.oob(own, labels, seed))
-    return grown, forest.score(submatrix(values, split.held))
 
 
 @dataclass(frozen=True)
@@ -112,20 +104,26 @@ class ForestLearner(Learner):
     def trial(self, design: Design, split: Split, outcome: Outcome, seed: int) -> Trial:
         ranks = variable_ranks(design.matrix.take_variables, design.columns, design.positions, split.train)
         mtry = default_mtry(ranks.shape[1], sorted(self.mtry)[len(self.mtry) // 2])
-        grown, scores = _finish(
-            Sapling.grown(ranks, outcome.labels, seed, self.trees, mtry), design, split, outcome.labels, seed
-        )
+        grown, scores = self._grow(design, ranks, split, outcome.labels, seed, mtry)
         return Trial(scores[None], grown.oob)
 
     def fit(self, design: Design, outcome: Outcome, setting: int, seed: int) -> Fit:
         split = Split(np.arange(len(outcome)), np.arange(0))
         ranks = variable_ranks(design.matrix.take_variables, design.columns, design.positions, split.train)
         choices = sorted({default_mtry(ranks.shape[1], factor) for factor in self.mtry})
-        grown = {
-            mtry: _finish(
-                Sapling.grown(ranks, outcome.labels, seed, self.trees, mtry), design, split, outcome.labels, seed
-            )[0]
-            for mtry in choices
-        }
+        grown = {mtry: self._grow(design, ranks, split, outcome.labels, seed, mtry)[0] for mtry in choices}
         best = min(choices, key=lambda mtry: np.count_nonzero((grown[mtry].oob > 0.5) != outcome.labels))
         return Fit(grown[best].forest, f"mtry={best}", oob=grown[best].oob)
+
+    def _grow(
+        self, design: Design, ranks: RankMatrix, split: Split, labels: Labels, seed: int, mtry: int
+    ) -> tuple[GrownForest, FloatVector]:
+        """The forest and its scores of the held rows. Values are read only of the variables that it splits on."""
+        sapling = Sapling.grown(ranks, labels, seed, self.trees, mtry)
+        used = np.bincount(sapling.column, minlength=design.positions[-1] + 1) > 0
+        values = design.matrix.take_variables(design.columns[used[design.positions]])
+        training = submatrix(values, split.train)
+        renumbered = (np.cumsum(used) - 1).astype(np.uint32)[sapling.column]
+        forest = sapling._replace(column=renumbered).forest(training)
+        grown = GrownForest(replace(forest, column=sapling.column), forest.oob(training, labels, seed))
+        return grown, forest.score(submatrix(values, split.held))

@@ -16,9 +16,15 @@ from omicsworth.learners.trees import add_votes, draw_sample
 
 def importance_z(values: FloatMatrix, labels: Labels, seed: int, trees: int) -> FloatVector:
     """Per column, the trees' mean loss of out-of-bag accuracy over its standard error; 0 if no tree uses it."""
-    columns, classes = by_column(values), labels.astype(np.int8)
+    columns = by_column(values)
+    classes = labels.astype(np.int8)
     forest = Sapling.grown(dense_ranks(columns.T), labels, seed, trees).forest(columns.T)
-    losses = np.concatenate(forest.by_trees(lambda *own: _accuracy_losses(columns.copy(), classes, *own), seed))
+
+    def losses_of(*some_trees: Array) -> FloatMatrix:
+        # Each thread permutes a copy of its own.
+        return _accuracy_losses(columns.copy(), classes, *some_trees)
+
+    losses = np.concatenate(forest.by_trees(losses_of, seed))
     errors = losses.std(axis=0) / np.sqrt(trees)
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(losses.any(axis=0), losses.mean(axis=0) / errors, 0.0)
@@ -39,11 +45,12 @@ def _note_paths(
     for row in rows:
         node = np.uint32(0)
         while child[node]:
-            own = column[node]
-            count = n_noted[own]
-            noted[0, own, count + np.uint32(1)], noted[1, own, count + np.uint32(1)] = row, node
-            n_noted[own] += (count == 0) | (noted[0, own, count] != row)
-            node = np.uint32(child[node] + (values[own, row] > threshold[node]))
+            tested = column[node]
+            count = n_noted[tested]
+            noted[0, tested, count + np.uint32(1)], noted[1, tested, count + np.uint32(1)] = row, node
+            # A later meeting of the same row is not counted, so the next entry overwrites it.
+            n_noted[tested] += (count == 0) | (noted[0, tested, count] != row)
+            node = np.uint32(child[node] + (values[tested, row] > threshold[node]))
         votes[row] = threshold[node] > 0
 
 
@@ -51,11 +58,17 @@ def _note_paths(
 def _accuracy_losses(
     values: Array, labels: Array, column: Array, threshold: Array, child: Array, starts: Array, seeds: Array
 ) -> Array:
+    """For each tree and column, the out-of-bag accuracy that is lost by permuting the column."""
     n_columns, n_rows = values.shape
-    losses, original, state = np.zeros((len(seeds), n_columns)), values.copy(), np.zeros(1, np.uint64)
-    counts, moving = np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32)
-    votes, permuted_votes = np.empty(n_rows, np.int32), np.zeros(n_rows, np.int32)
-    noted, n_noted = np.zeros((2, n_columns, n_rows + 2), np.uint32), np.empty(n_columns, np.uint32)
+    losses = np.zeros((len(seeds), n_columns))
+    original = values.copy()
+    state = np.zeros(1, np.uint64)
+    counts = np.empty(n_rows, np.uint32)
+    moving = np.empty(n_rows, np.uint32)
+    votes = np.empty(n_rows, np.int32)
+    permuted_votes = np.zeros(n_rows, np.int32)
+    noted = np.zeros((2, n_columns, n_rows + 2), np.uint32)
+    n_noted = np.empty(n_columns, np.uint32)
     for tree, start in enumerate(starts):
         state[0] = seeds[tree]
         draw_sample(state, counts)
@@ -63,16 +76,19 @@ def _accuracy_losses(
         n_noted[:] = 0
         nodes = column[start:], threshold[start:], child[start:]
         _note_paths(values, nodes[0], nodes[1], nodes[2], left_out, noted, n_noted, votes)
-        for own in np.flatnonzero(n_noted):
-            rows = noted[0, own, 1 : n_noted[own] + 1]
+        for permuted in np.flatnonzero(n_noted):
+            rows = noted[0, permuted, 1 : n_noted[permuted] + 1]
+            # A partial shuffle of the out-of-bag rows gives each of `rows` another one's value.
             for position, row in enumerate(rows):
                 other = np.uint64(position) + random_below(state, len(left_out) - position)
                 left_out[position], left_out[other] = left_out[other], left_out[position]
-                values[own, row], moving[position], permuted_votes[row] = original[own, left_out[position]], row, 0
-            add_votes(values, nodes[0], nodes[1], nodes[2], moving[: len(rows)], noted[1, own, 1:], permuted_votes)
+                values[permuted, row] = original[permuted, left_out[position]]
+                moving[position] = row
+                permuted_votes[row] = 0
+            add_votes(values, nodes[0], nodes[1], nodes[2], moving[: len(rows)], noted[1, permuted, 1:], permuted_votes)
             lost = 0
             for row in rows:
                 lost += int(votes[row] == labels[row]) - int(permuted_votes[row] == labels[row])
-                values[own, row] = original[own, row]
-            losses[tree, own] = lost / len(left_out)
+                values[permuted, row] = original[permuted, row]
+            losses[tree, permuted] = lost / len(left_out)
     return losses

@@ -49,6 +49,26 @@ class Polynomial(Scorer):
         return replace(self, patient_rows=change(self.patient_rows))
 
 
+def _scorer(design: Design, coefficients: FloatVector, intercept: float, degree: int) -> Scorer:
+    """A linear kernel's model is one weight per column, so only the others keep training rows."""
+    if degree == PLAIN:
+        return Linear(design.combine_rows(coefficients), intercept)
+    if degree == 1:
+        return Linear(design.combine_rows(coefficients) / len(design.columns), intercept + float(coefficients.sum()))
+    support = np.flatnonzero(coefficients)
+    return Polynomial(
+        patient_rows=RowsView(design.matrix, support, design.columns),
+        coefficients=coefficients[support],
+        intercept=intercept,
+        degree=degree,
+    )
+
+
+def _most_rank(n_columns: int, degree: int) -> int | None:
+    """An upper limit on the kernel's rank, where a useful one is known."""
+    return n_columns + 1 if degree < 2 else None
+
+
 class KernelMachine(Learner):
     """Settings run through the penalties, strongest first, for each degree in turn."""
 
@@ -67,35 +87,30 @@ class KernelMachine(Learner):
 
     def trial(self, design: Design, split: Split, outcome: Outcome, seed: int) -> Trial:
         n_columns = len(design.columns)
-        own, held = (design.gram.take(rows, axis=0).take(split.train, axis=1) for rows in split)
+        training = design.gram.take(split.train, axis=0).take(split.train, axis=1)
+        held = design.gram.take(split.held, axis=0).take(split.train, axis=1)
 
         def scores(degree: int) -> FloatMatrix:
-            gram = polynomial(own, n_columns, degree)
-            coefficients, _ = self.solve(
-                gram, signs(outcome.labels), self.penalties, n_columns + 1 if degree < 2 else None
-            )
+            gram = polynomial(training, n_columns, degree)
+            coefficients, _ = self.solve(gram, signs(outcome.labels), self.penalties, _most_rank(n_columns, degree))
             return coefficients @ (polynomial(held, n_columns, degree) - gram.mean(axis=0)).T
 
         return Trial(np.vstack(map_threads(scores, self.degrees)))
 
     def fit(self, design: Design, outcome: Outcome, setting: int, seed: int) -> Fit:
-        n_columns, degree = len(design.columns), self.degrees[setting // len(self.penalties)]
-        penalties = self.penalties[: setting % len(self.penalties) + 1]
+        n_columns = len(design.columns)
+        degree_index, penalty_index = divmod(setting, len(self.penalties))
+        degree = self.degrees[degree_index]
+        penalties = self.penalties[: penalty_index + 1]
         gram = polynomial(design.gram, n_columns, degree)
-        path, intercepts = self.solve(gram, signs(outcome.labels), penalties, n_columns + 1 if degree < 2 else None)
-        coefficients, intercept = path[-1], float(intercepts[-1])
-        scorer: Scorer
-        if degree == PLAIN:
-            scorer = Linear(design.combine_rows(coefficients), intercept)
-        elif degree == 1:
-            scorer = Linear(design.combine_rows(coefficients) / n_columns, intercept + float(coefficients.sum()))
-        else:
-            support = np.flatnonzero(coefficients)
-            scorer = Polynomial(
-                RowsView(design.matrix, support, design.columns), coefficients[support], intercept, degree
-            )
-        described = f"{self.penalty_name}={penalties[-1]:g}" + (f" degree={degree}" if degree else "")
-        return Fit(scorer, described, float(gram.mean(axis=0) @ coefficients) + intercept)
+        path, intercepts = self.solve(gram, signs(outcome.labels), penalties, _most_rank(n_columns, degree))
+        coefficients = path[-1]
+        intercept = float(intercepts[-1])
+        described = f"{self.penalty_name}={penalties[-1]:g}"
+        if degree != PLAIN:
+            described += f" degree={degree}"
+        mean_score = float(gram.mean(axis=0) @ coefficients) + intercept
+        return Fit(_scorer(design, coefficients, intercept, degree), described, mean_score)
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,8 @@ def tridiagonal_steps(packed: FloatMatrix) -> Iterator[tuple[FloatVector, FloatV
     work = np.empty((size, PANEL), order="F")
     for start in range(0, size, PANEL):
         end = min(start + PANEL, size)
-        corner, width = packed[start:, start:], end - start
+        corner = packed[start:, start:]
+        width = end - start
         _call("lapack", "dlatrd", b"L", len(corner), width, corner, size, beside[start:], scales[start:], work, size)
         yield scales[:end], beside[:end]
         update = -1.0, corner[width:], size, work[width:], size, 1.0, corner[width:, width:], size

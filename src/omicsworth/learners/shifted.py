@@ -19,15 +19,21 @@ ROUNDING = np.finfo(np.float64).eps
 def solve_shifted(gram: FloatMatrix, right_side: FloatVector, shifts: Sequence[float]) -> FloatMatrix:
     """One row per shift. There are at least two patients."""
     packed = np.empty((len(gram) + 1, len(gram) + 1), order="F")
-    packed[0], packed[1:, 0], packed[1:, 1:] = 0, right_side, gram.T
+    # With b as a border around K, the first reflector turns b onto the first axis.
+    packed[0] = 0
+    packed[1:, 0] = right_side
+    packed[1:, 1:] = gram.T
     solutions = np.zeros((len(shifts), len(gram)))
     for scales, beside in tridiagonal_steps(packed):
         size = len(scales) - 1
-        diagonal, rotated = packed.diagonal()[1 : size + 1], beside[0] * np.eye(size, 1)
+        diagonal = packed.diagonal()[1 : size + 1]
+        rotated = beside[0] * np.eye(size, 1)
+        # The smallest shift is the last to converge, so it tells soonest that more steps are needed.
         for index in np.argsort(shifts):
-            own = lapack.dgtsv(beside[1:-1], diagonal + shifts[index], beside[1:-1], rotated)[3][:, 0]
-            solutions[index, :size] = own
-            if abs(beside[-1] * own[-1]) > ROUNDING * diagonal.max() * np.linalg.norm(own):
+            solution = lapack.dgtsv(beside[1:-1], diagonal + shifts[index], beside[1:-1], rotated)[3][:, 0]
+            solutions[index, :size] = solution
+            residual = abs(beside[-1] * solution[-1])
+            if residual > ROUNDING * diagonal.max() * np.linalg.norm(solution):
                 break
         else:
             break

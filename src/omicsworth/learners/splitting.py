@@ -18,8 +18,11 @@ from omicsworth.core.instructions import LANES, count_bits, prefetch, sum_weight
 from omicsworth.core.kernels import kernel, step
 
 SMALL_NODE = 3 * LANES
+"""The most rows for which comparing all pairs is the faster way."""
 BATCH = 96
+"""How many candidates are gathered before they are scored."""
 CACHED_CELLS = 2_000_000
+"""A matrix of more ranks than this does not stay in the processor's cache."""
 LOOK_AHEAD = 6
 STRIDE = np.uint64(0x9E3779B97F4A7C15)
 ONE = np.uint64(1)
@@ -45,16 +48,16 @@ def make_workspace(n_rows: int, n_columns: int, top_rank: Integer) -> Workspace:
     room = n_rows + BATCH + 2 * LANES
     gains = np.zeros(room, np.float64)
     return Workspace(
-        np.arange(n_columns).astype(np.uint32),
-        np.zeros(room, np.uint32),
-        np.zeros(top_rank + 1, np.uint32),
-        np.zeros(top_rank // 64 + 1, np.uint64),
-        np.zeros(top_rank // 64 + 1, np.uint64),
-        np.zeros(room, np.uint32),
-        gains,
-        gains.view(np.int64),
-        np.zeros(n_columns, np.int64),
-        np.zeros(1, np.uint64),
+        columns=np.arange(n_columns).astype(np.uint32),
+        keys=np.zeros(room, np.uint32),
+        weight_at_rank=np.zeros(top_rank + 1, np.uint32),
+        marks=np.zeros(top_rank // 64 + 1, np.uint64),
+        marks_before=np.zeros(top_rank // 64 + 1, np.uint64),
+        left_weights=np.zeros(room, np.uint32),
+        gains=gains,
+        gain_bits=gains.view(np.int64),
+        batch_ends=np.zeros(n_columns, np.int64),
+        random_state=np.zeros(1, np.uint64),
     )
 
 
@@ -77,13 +80,13 @@ def _prefetch_draw(ranks: Array, rows: Array, draw: int, work: Workspace) -> Non
     """Fetch the column that comes up LOOK_AHEAD draws after this one, since a wide matrix does not fit the cache."""
     later = draw + LOOK_AHEAD
     offset = _scrambled_below(work.random_state[0] + np.uint64(LOOK_AHEAD) * STRIDE, len(ranks) - later)
-    own = ranks[work.columns[np.uint64(later) + offset]]
-    if 32 * len(rows) < len(own):
+    column_ranks = ranks[work.columns[np.uint64(later) + offset]]
+    if 32 * len(rows) < len(column_ranks):
         for position in range(len(rows)):
-            prefetch(own, rows[position])
+            prefetch(column_ranks, rows[position])
     else:
-        for line in range(0, len(own), 32):
-            prefetch(own, line)
+        for line in range(0, len(column_ranks), 32):
+            prefetch(column_ranks, line)
 
 
 @step
@@ -101,8 +104,11 @@ def _candidates_by_rank(
     ranks: Array, top_rank: Integer, rows: Array, weights: Array, work: Workspace, filled: int
 ) -> Integer:
     """One candidate per distinct value, in rising order."""
-    at_rank, left, at = work.weight_at_rank, np.uint32(0), np.uint64(filled)
+    at_rank = work.weight_at_rank
+    left = np.uint32(0)
+    at = np.uint64(filled)
     if top_rank < 2 * len(rows):
+        # With so few ranks, walking all of them is cheaper than the bit set.
         for position in range(len(rows)):
             at_rank[ranks[rows[position]]] += weights[position]
         for rank in range(top_rank + 1):
@@ -111,18 +117,22 @@ def _candidates_by_rank(
             at += np.uint64(at_rank[rank] != 0)
             at_rank[rank] = 0
         return np.int64(at)
-    keys, marks, before, n_words = work.keys, work.marks, work.marks_before, top_rank // 64 + 1
+    keys = work.keys
+    marks = work.marks
+    before = work.marks_before
+    n_words = top_rank // 64 + 1
     for position in range(len(rows)):
-        keys[position] = own = np.uint64(ranks[rows[position]])
-        marks[own >> np.uint64(6)] |= ONE << (own & np.uint64(63))
+        keys[position] = key = np.uint64(ranks[rows[position]])
+        marks[key >> np.uint64(6)] |= ONE << (key & np.uint64(63))
     n_marks = np.uint64(0)
     for word in range(n_words):
         before[word] = n_marks
         n_marks += count_bits(marks[word])
     for position in range(len(rows)):
-        own = np.uint64(keys[position])
-        own_word, lower = own >> np.uint64(6), (ONE << (own & np.uint64(63))) - ONE
-        at_rank[before[own_word] + count_bits(marks[own_word] & lower)] += weights[position]
+        key = np.uint64(keys[position])
+        key_word = key >> np.uint64(6)
+        lower = (ONE << (key & np.uint64(63))) - ONE
+        at_rank[before[key_word] + count_bits(marks[key_word] & lower)] += weights[position]
     for word in range(n_words):
         marks[word] = 0
     for place in range(n_marks):
@@ -158,10 +168,15 @@ def best_split(
     ranks: Array, top_ranks: Array, rows: Array, weights: Array, total: int, mtry: int, work: Workspace
 ) -> tuple[Integer, int]:
     """The best of `mtry` random columns and the weight that its split sends left; the weight is 0 if none splits."""
-    size, positives = float(total & 0xFFFF), float(total >> 16)
+    size = float(total & 0xFFFF)
+    positives = float(total >> 16)
     perfect_gain = positives * (size - positives) * (1 - 1e-12)
-    best_bits, best_column, best_left = 0, 0, 0
-    columns, filled, batch_start = work.columns, 0, 0
+    best_bits = 0
+    best_column = 0
+    best_left = 0
+    columns = work.columns
+    filled = 0
+    batch_start = 0
     for draw in range(mtry):
         other = np.uint64(draw) + random_below(work.random_state, len(columns) - draw)
         column = columns[other]
@@ -178,15 +193,19 @@ def best_split(
             continue
         bits = _score_candidates(work, filled, size, positives)
         if bits > best_bits:
-            winner, owner = 0, batch_start
+            winner = 0
+            owner = batch_start
             while work.gain_bits[np.uint64(winner)] != bits:
                 winner += 1
             while work.batch_ends[np.uint64(owner)] <= winner:
                 owner += 1
-            best_bits, best_column, best_left = bits, columns[owner], work.left_weights[winner]
+            best_bits = bits
+            best_column = columns[owner]
+            best_left = work.left_weights[winner]
             if work.gains[winner] >= perfect_gain:
                 break
-        filled, batch_start = 0, draw + 1
+        filled = 0
+        batch_start = draw + 1
     return best_column, best_left
 
 
@@ -197,17 +216,25 @@ def highest_left_rank(ranks: Array, rows: Array, weights: Array, left_weight: in
         _candidates_by_pairs(ranks, rows, weights, work, 0)
         found = 0
         for position in range(len(rows)):
-            found = max(found, work.keys[position] * (work.left_weights[position] == left_weight))
+            key = work.keys[position]
+            found = max(found, key if work.left_weights[position] == left_weight else 0)
         return found
-    keys, low, high = work.keys, 0xFFFF, 0
+    keys = work.keys
+    low = 0xFFFF
+    high = 0
     for position in range(len(rows)):
-        keys[position] = own = ranks[rows[position]]
-        low, high = min(low, own), max(high, own)
+        keys[position] = key = ranks[rows[position]]
+        low = min(low, key)
+        high = max(high, key)
     while low < high:
-        middle, left = np.uint32((low + high) // 2), np.uint32(0)
+        middle = np.uint32((low + high) // 2)
+        left = np.uint32(0)
         for position in range(len(rows)):
             left = np.uint32(left + (weights[position] if keys[position] <= middle else np.uint32(0)))
         if left == left_weight:
             return middle
-        low, high = (int(middle) + 1, high) if left < left_weight else (low, int(middle))
+        if left < left_weight:
+            low = int(middle) + 1
+        else:
+            high = int(middle)
     return low

@@ -24,19 +24,26 @@ def draw_sample(state: Array, counts: Array) -> None:
 @step
 def _partition(ranks: Array, rows: Array, weights: Array, limit: int, spare: Array) -> tuple[Integer, int]:
     """Move the rows ranked up to `limit` to the front. Returns their number and the gap's two rows, 16 bits each."""
-    n_left, n_right, below, above = np.uint64(0), np.uint64(0), 0, 1 << 32
+    n_left = np.uint64(0)
+    n_right = np.uint64(0)
+    below = 0
+    above = 1 << 32
     for position in range(len(rows)):
-        row, weight = rows[position], weights[position]
+        row = rows[position]
+        weight = weights[position]
         goes_left = ranks[row] <= limit
         key = np.int64(ranks[row]) << 16 | row
         below = max(below, key if goes_left else 0)
         above = min(above, 1 << 32 if goes_left else key)
-        rows[n_left], weights[n_left] = row, weight
+        # Written to both sides and counted on one, so that there is no branch to guess.
+        rows[n_left] = row
+        weights[n_left] = weight
         spare[0, n_right], spare[1, n_right] = row, weight
         n_left += np.uint64(goes_left)
         n_right += np.uint64(not goes_left)
     for position in range(n_right):
-        rows[n_left + position], weights[n_left + position] = spare[0, position], spare[1, position]
+        rows[n_left + position] = spare[0, position]
+        weights[n_left + position] = spare[1, position]
     return np.int64(n_left), (below & 0xFFFF) << 16 | above & 0xFFFF
 
 
@@ -47,29 +54,55 @@ def _midpoint(below: float, above: float) -> np.float32:
 
 
 @step
+def _set_span(spans: Array, node: int, start: Integer, end: Integer, weight: Integer) -> None:
+    spans[node, 0] = start
+    spans[node, 1] = end
+    spans[node, 2] = weight
+
+
+@step
 def _grow(
-    ranks: Array, top_ranks: Array, mtry: int, sample: Array, spans: Array, spare: Array,
-    work: Workspace, column: Array, gap: Array, child: Array,
-) -> int:  # fmt: skip
+    ranks: Array,
+    top_ranks: Array,
+    mtry: int,
+    sample: Array,
+    spans: Array,
+    spare: Array,
+    work: Workspace,
+    column: Array,
+    gap: Array,
+    child: Array,
+) -> int:
     """Split nodes in the order of their creation. `spans` holds each node's part of `sample` and its weight."""
-    node, n_nodes = 0, 1
+    node = 0
+    n_nodes = 1
     while node < n_nodes:
-        start, end, total = spans[node, 0], spans[node, 1], spans[node, 2]
-        rows, weights = sample[0, start:end], sample[1, start:end]
-        size, positives = total & 0xFFFF, total >> 16
-        chosen, left_weight = 0, 0
+        start = spans[node, 0]
+        end = spans[node, 1]
+        total = spans[node, 2]
+        rows = sample[0, start:end]
+        weights = sample[1, start:end]
+        size = total & 0xFFFF
+        positives = total >> 16
+        chosen = 0
+        left_weight = 0
         if 0 < positives < size:
             chosen, left_weight = best_split(ranks, top_ranks, rows, weights, total, mtry, work)
         if left_weight == 0:
-            column[node], child[node] = 0, 0
-            gap[node] = random_below(work.random_state, 2) if 2 * positives == size else 2 * positives > size
+            column[node] = 0
+            child[node] = 0
+            # A leaf votes for its larger class, or at random if there is none.
+            if 2 * positives == size:
+                gap[node] = random_below(work.random_state, 2)
+            else:
+                gap[node] = 2 * positives > size
         else:
             limit = highest_left_rank(ranks[chosen], rows, weights, left_weight, work)
             n_left, gap[node] = _partition(ranks[chosen], rows, weights, limit, spare)
-            column[node], child[node] = chosen, n_nodes
-            spans[n_nodes, 0], spans[n_nodes, 1], spans[n_nodes, 2] = start, start + n_left, left_weight
-            spans[n_nodes + 1, 0], spans[n_nodes + 1, 1] = start + n_left, end
-            spans[n_nodes + 1, 2] = total - left_weight
+            column[node] = chosen
+            child[node] = n_nodes
+            _set_span(spans, n_nodes, start, start + n_left, left_weight)
+            _set_span(spans, n_nodes + 1, start + n_left, end, total - left_weight)
             n_nodes += 2
         node += 1
     return n_nodes
@@ -87,7 +120,8 @@ def add_votes(
     while moving:
         still_moving = np.uint64(0)
         for position in range(moving):
-            row, node = rows[position], nodes[position]
+            row = rows[position]
+            node = nodes[position]
             votes[row] += np.int32(threshold[node] > 0) & np.int32(child[node] == 0)
             rows[still_moving] = row
             nodes[still_moving] = child[node] + np.uint32(values[column[node], row] > threshold[node])
@@ -102,23 +136,29 @@ def grow_trees(
     """One tree per seed, from a matrix with one *column* per row: the nodes' column, gap and child, and the sizes."""
     n_columns, n_rows = ranks.shape
     room = 2 * n_rows * len(seeds)
-    column, gap, child = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.uint32)
-    sizes, work = np.empty(len(seeds), np.int64), make_workspace(n_rows, n_columns, np.int64(top_ranks.max()))
-    counts, spans = np.empty(n_rows, np.uint32), np.empty((2 * n_rows, 3), np.int64)
-    sample, spare = np.empty((2, n_rows), np.uint32), np.empty((2, n_rows), np.uint32)
+    column = np.empty(room, np.uint32)
+    gap = np.empty(room, np.uint32)
+    child = np.empty(room, np.uint32)
+    sizes = np.empty(len(seeds), np.int64)
+    work = make_workspace(n_rows, n_columns, np.int64(top_ranks.max()))
+    counts = np.empty(n_rows, np.uint32)
+    spans = np.empty((2 * n_rows, 3), np.int64)
+    sample = np.empty((2, n_rows), np.uint32)
+    spare = np.empty((2, n_rows), np.uint32)
     used = 0
     for tree, seed in enumerate(seeds):
         work.random_state[0] = seed
         for index in range(n_columns):
             work.columns[index] = index
         draw_sample(work.random_state, counts)
-        n_in, total = 0, 0
+        n_in = 0
+        total = 0
         for row in range(n_rows):
             weight = counts[row] * (1 + (np.int64(labels[row]) << 16))
             sample[0, n_in], sample[1, n_in] = row, weight
             n_in += weight != 0
             total += weight
-        spans[0, 0], spans[0, 1], spans[0, 2] = 0, n_in, total
+        _set_span(spans, 0, 0, n_in, total)
         sizes[tree] = _grow(ranks, top_ranks, mtry, sample, spans, spare, work, column[used:], gap[used:], child[used:])
         used += sizes[tree]
     return column[:used], gap[:used], child[:used], sizes
@@ -139,14 +179,20 @@ def count_oob_votes(
     values: Array, column: Array, threshold: Array, child: Array, starts: Array, seeds: Array
 ) -> tuple[Array, Array]:
     """Each training row's votes among the trees that did not see it, and the number of those trees."""
-    n_rows, state = values.shape[1], np.zeros(1, np.uint64)
-    votes, voters = np.zeros(n_rows, np.int32), np.zeros(n_rows, np.int32)
-    counts, left_out, nodes = np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32)
+    n_rows = values.shape[1]
+    state = np.zeros(1, np.uint64)
+    votes = np.zeros(n_rows, np.int32)
+    voters = np.zeros(n_rows, np.int32)
+    counts = np.empty(n_rows, np.uint32)
+    left_out = np.empty(n_rows, np.uint32)
+    nodes = np.empty(n_rows, np.uint32)
     for tree, start in enumerate(starts):
-        state[0], n_out = seeds[tree], 0
+        state[0] = seeds[tree]
+        n_out = 0
         draw_sample(state, counts)
         for row in range(n_rows):
-            left_out[n_out], nodes[row] = row, 0
+            left_out[n_out] = row
+            nodes[row] = 0
             n_out += counts[row] == 0
             voters[row] += counts[row] == 0
         add_votes(values, column[start:], threshold[start:], child[start:], left_out[:n_out], nodes, votes)
@@ -155,12 +201,16 @@ def count_oob_votes(
 
 @kernel
 def count_votes(values: Array, column: Array, threshold: Array, child: Array, sizes: Array) -> Array:
+    """For each row, the number of trees that vote for class 1."""
     n_rows = values.shape[1]
-    votes, rows, nodes = np.zeros(n_rows, np.int32), np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32)
+    votes = np.zeros(n_rows, np.int32)
+    rows = np.empty(n_rows, np.uint32)
+    nodes = np.empty(n_rows, np.uint32)
     start = 0
     for size in sizes:
         for row in range(n_rows):
-            rows[row], nodes[row] = row, 0
+            rows[row] = row
+            nodes[row] = 0
         add_votes(values, column[start:], threshold[start:], child[start:], rows, nodes, votes)
         start += size
     return votes

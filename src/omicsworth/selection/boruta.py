@@ -13,7 +13,9 @@ from omicsworth.learners.importance import importance_z
 from omicsworth.outcomes.outcome import Outcome
 from omicsworth.selection.subsets import Subsets, single_set
 
-REJECTED, TENTATIVE, CONFIRMED = -1, 0, 1
+REJECTED = -1
+TENTATIVE = 0
+CONFIRMED = 1
 FEWEST_SHADOWS = 5
 
 
@@ -26,22 +28,27 @@ class Decisions(NamedTuple):
     def rough_fix(self) -> IndexArray:
         """Settle each tentative feature by whether its median importance beats the median best shadow."""
         beats = np.median(self.history, axis=0) > np.median(self.shadow_maxima)
-        return np.where(self.decision == TENTATIVE, np.where(beats, CONFIRMED, REJECTED), self.decision)
+        settled = np.where(beats, CONFIRMED, REJECTED)
+        return np.where(self.decision == TENTATIVE, settled, self.decision)
 
 
 def decide(
     measure: Callable[[Mask], tuple[FloatVector, float]], n_features: int, level: float, max_runs: int
 ) -> Decisions:
     """`measure` gives the importances of the features that are not rejected, and the largest shadow's."""
-    decision, hits = np.full(n_features, TENTATIVE), np.zeros(n_features, int)
-    history, shadow_maxima = [], []
+    decision = np.full(n_features, TENTATIVE)
+    hits = np.zeros(n_features, int)
+    history = []
+    shadow_maxima = []
     for run in range(1, max_runs):
         importances = np.full(n_features, np.nan)
-        importances[decision != REJECTED], best_shadow = measure(decision != REJECTED)
+        active = decision != REJECTED
+        importances[active], best_shadow = measure(active)
         history.append(importances)
         shadow_maxima.append(best_shadow)
         hits += importances > best_shadow
         undecided = decision == TENTATIVE
+        # One-sided binomial tests of the hits, with Bonferroni's correction.
         decision[undecided & (n_features * bdtrc(hits - 1, run, 0.5) < level)] = CONFIRMED
         decision[undecided & (n_features * bdtr(hits, run, 0.5) < level)] = REJECTED
         if not np.any(decision == TENTATIVE):

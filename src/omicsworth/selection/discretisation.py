@@ -32,18 +32,24 @@ def discretise(ranks: RankMatrix, rows: IndexArray, cuts: IndexArray, own_levels
 
 @kernel
 def _discretise(ranks: Array, rows: Array, cuts: Array, own_levels: bool) -> tuple[Array, Array]:
-    bins, n_levels = np.empty((len(ranks), len(rows)), np.uint8), np.empty(len(ranks), np.int64)
-    below, bin_of = np.empty(ranks.shape[1] + 1, np.int32), np.empty(ranks.shape[1], np.uint8)
+    bins = np.empty((len(ranks), len(rows)), np.uint8)
+    n_levels = np.empty(len(ranks), np.int64)
+    below = np.empty(ranks.shape[1] + 1, np.int32)
+    bin_of = np.empty(ranks.shape[1], np.uint8)
     for column in range(len(ranks)):
-        own = ranks[column]
+        column_ranks = ranks[column]
         below[:] = 0
         for row in rows:
-            below[own[np.uint64(row)] + np.uint64(1)] += 1
-        levels, total, below_top = 0, 0, 0
+            below[column_ranks[np.uint64(row)] + np.uint64(1)] += 1
+        # Turn the counts into the number of rows below each rank, and give each distinct value a bin.
+        levels = 0
+        total = 0
+        below_top = 0
         for rank in range(len(bin_of)):
             count = below[rank + 1]
-            bin_of[rank], below[rank] = levels, total
-            below_top = total if count else below_top
+            bin_of[rank] = levels
+            below[rank] = total
+            below_top = total if count > 0 else below_top
             levels += count > 0
             total += count
         n_levels[column] = levels
@@ -54,5 +60,5 @@ def _discretise(ranks: Array, rows: Array, cuts: Array, own_levels: bool) -> tup
                 for rank in range(len(bin_of)):
                     bin_of[rank] += below[rank] > position
         for position, row in enumerate(rows):
-            bins[column, position] = bin_of[own[np.uint64(row)]]
+            bins[column, position] = bin_of[column_ranks[np.uint64(row)]]
     return bins, n_levels

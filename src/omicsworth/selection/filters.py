@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from omicsworth.core.arrays import FloatVector, IndexArray, Labels, RankMatrix
+from omicsworth.core.arrays import FloatVector, IndexArray, Labels, Mask, RankMatrix
 from omicsworth.core.matrix import Matrix
 from omicsworth.outcomes.outcome import Outcome
 from omicsworth.selection.mdfs import MdfsTest
@@ -30,8 +30,7 @@ class Filter:
 
     def select(self, matrix: Matrix, rows: IndexArray, outcome: Outcome, seed: int) -> Subsets:
         statistics, p_values = self.test(matrix.ranks, rows, outcome.labels, seed)
-        passed = p_values < 1 if self.screen == "none" else sgof_discoveries(p_values, 0.05, self.screen != "binomial")
-        found = np.flatnonzero(passed)
+        found = np.flatnonzero(self.passes_screen(p_values))
         ranked = found[np.lexsort((-statistics[found], p_values[found]))]
         # Counting means pruning past the top m, which only the outer fold's table needs.
         counting = self.count_uncorrelated and len(rows) == matrix.n_rows
@@ -39,8 +38,15 @@ class Filter:
         subsets = best_first(kept, self.sizes, matrix.n_columns)
         return replace(subsets, n_discovered=len(found), n_uncorrelated=len(kept) if counting else UNCOUNTED)
 
+    def passes_screen(self, p_values: FloatVector) -> Mask:
+        if self.screen == "none":
+            return p_values < 1
+        return sgof_discoveries(p_values, 0.05, conservative=self.screen != "binomial")
+
     def prune(self, matrix: Matrix, rows: IndexArray, ranked: IndexArray, keep: int) -> IndexArray:
-        return prune_correlated(matrix.ranks, rows, ranked, self.correlation, keep, self.redundancy == "any")
+        return prune_correlated(
+            matrix.ranks, rows, ranked, self.correlation, keep, against_any=self.redundancy == "any"
+        )
 
 
 class UTestFilter(Filter):

@@ -30,26 +30,36 @@ def fit_null(contrast_p: FloatVector, linear: bool) -> NullFit:
     weights = 1 / (order * (total - order + 1)) if linear else order / (total - order + 1)
 
     def window(start: int, size: int) -> tuple[float, float]:
-        own = slice(start - 1, start - 1 + size)
-        shape = 1 - order[own] / size if linear else np.log(size / order[own])
-        weighted = weights[own] * shape
-        alpha = weighted @ tail[own] / (weighted @ shape) if linear else tail[own].mean()
-        return float(alpha), float(weights[own] @ (tail[own] - alpha * shape) ** 2)
+        """α and the weighted squared error, from `size` values that begin with the `start`-th."""
+        used = slice(start - 1, start - 1 + size)
+        if linear:
+            shape = 1 - order[used] / size
+            weighted = weights[used] * shape
+            alpha = weighted @ tail[used] / (weighted @ shape)
+        else:
+            shape = np.log(size / order[used])
+            alpha = tail[used].mean()
+        return float(alpha), float(weights[used] @ (tail[used] - alpha * shape) ** 2)
 
     def loss(start: int) -> float:
         return (window(start, total - start)[1] + weights[-1] * tail[-1] ** 2) / weights[start - 1 :].sum()
 
+    # Search a grid of starts, and then ever finer ones around the best.
     latest = min(total - min(total // 3, 30), total // 3)
-    low, high, best = 1, latest, 1
+    low = 1
+    high = latest
+    best = 1
     while True:
         stride = max(1, round((high - low) / 8))
         best = min([best, *range(low, high, stride)], key=loss)
         if stride == 1:
             return NullFit(window(best, total - best + 1)[0], best - 1)
-        low, high = max(1, best - stride), min(latest, best + stride)
+        low = max(1, best - stride)
+        high = min(latest, best + stride)
 
 
 def fitted_p(gains: FloatVector, degrees: int, alpha: float, linear: bool) -> FloatVector:
+    """The chance that the largest of 1/α χ² tests exceeds each gain. `linear` takes Bonferroni's bound for it."""
     tail = chi_squared_p(gains, degrees)
     if linear:
         return np.minimum(tail / alpha, 1)

@@ -12,12 +12,14 @@ BLOCK = 192
 def _unit_midranks(ranks: Array, rows: Array, columns: Array) -> Array:
     """Mid-ranks among `rows`, centred and of length 1, so that an inner product is Spearman's correlation."""
     units = np.empty((len(columns), len(rows)), np.float32)
-    counts, midranks = np.zeros(ranks.shape[1], np.int64), np.empty(ranks.shape[1], np.int64)
+    counts = np.zeros(ranks.shape[1], np.int64)
+    midranks = np.empty(ranks.shape[1], np.int64)
     for index, column in enumerate(columns):
-        own = ranks[column]
+        column_ranks = ranks[column]
         for row in rows:
-            counts[own[np.uint64(row)]] += 1
-        below, squares = 0, 0
+            counts[column_ranks[np.uint64(row)]] += 1
+        below = 0
+        squares = 0
         for rank in range(len(counts)):
             midranks[rank] = 2 * below + counts[rank] - len(rows)
             squares += counts[rank] * midranks[rank] * midranks[rank]
@@ -25,12 +27,13 @@ def _unit_midranks(ranks: Array, rows: Array, columns: Array) -> Array:
             counts[rank] = 0
         scale = 1 / np.sqrt(max(squares, 1))
         for position, row in enumerate(rows):
-            units[index, position] = midranks[own[np.uint64(row)]] * scale
+            units[index, position] = midranks[column_ranks[np.uint64(row)]] * scale
     return units
 
 
 @kernel
 def _strike_within(close: Array, alive: Array, against_any: bool) -> None:
+    """Clear `alive` for each column that is close to a better one in the same block."""
     for better in range(len(alive)):
         if alive[better] or against_any:
             for worse in range(better + 1, len(alive)):
@@ -44,10 +47,12 @@ def prune_correlated(
 
     The better ones are those kept so far or, with `against_any`, all of them.
     """
-    by_column, kept = np.ascontiguousarray(ranks.T), [ranked[:0]]
+    by_column = np.ascontiguousarray(ranks.T)
+    kept = [ranked[:0]]
     # Tied calls can give a correlation of exactly `limit`, which rounding must not push over it.
     limit += 1e-6
-    better, n_better = np.empty((len(ranked), len(rows)), np.float32), 0
+    better = np.empty((len(ranked), len(rows)), np.float32)
+    n_better = 0
     for start in range(0, len(ranked), BLOCK):
         columns = ranked[start : start + BLOCK]
         units = _unit_midranks(by_column, rows.astype(np.int64), columns.astype(np.int64))

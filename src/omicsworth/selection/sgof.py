@@ -11,17 +11,20 @@ from omicsworth.core.arrays import FloatVector, IndexArray, Mask
 
 def _excess(ordered: FloatVector, levels: FloatVector, cuts: FloatVector, conservative: bool) -> IndexArray:
     """For each cut, how many more p-values lie at or below it than a binomial test at its level allows."""
-    total, below = len(ordered), ordered.searchsorted(cuts, side="right")
+    total = len(ordered)
+    below = ordered.searchsorted(cuts, side="right")
     if conservative:
         with np.errstate(invalid="ignore"):
             excess = np.floor(below - total * cuts + ndtri(levels) * np.sqrt(below * (1 - below / total)) + 1)
         return np.clip(np.nan_to_num(excess), 0, below).astype(np.intp)
     # Bisect for the smallest count whose upper tail is at most the level; total + 1 means that there is none.
-    low, high = np.zeros(len(levels), np.intp), np.full(len(levels), total + 1)
+    low = np.zeros(len(levels), np.intp)
+    high = np.full(len(levels), total + 1)
     while np.any(low < high):
         middle = (low + high) // 2
         rare = (bdtrc(middle - 1, total, cuts) <= levels * (1 + 1e-12)) | (low == high)
-        low, high = np.where(rare, low, middle + 1), np.where(rare, middle, high)
+        low = np.where(rare, low, middle + 1)
+        high = np.where(rare, middle, high)
     return np.clip(below - high + 1, 0, below)
 
 
@@ -30,12 +33,16 @@ def sgof_discoveries(
 ) -> Mask:
     """`cut` is γ, by default the level. A group of tied p-values is kept whole or not at all."""
     ordered = np.sort(p_values)
-    count = _excess(ordered, np.array([level]), np.array([cut or level]), conservative)[0] if len(ordered) else 0
-    return p_values < (ordered[count] if count < len(ordered) else np.inf)
+    if not len(ordered):
+        return np.zeros(0, bool)
+    (count,) = _excess(ordered, np.array([level]), np.array([cut or level]), conservative)
+    first_left_out = ordered[count] if count < len(ordered) else np.inf
+    return p_values < first_left_out
 
 
 def sgof_adjusted(p_values: FloatVector, conservative: bool = False) -> FloatVector:
     """The smallest observed level at which each test is a discovery. A cut at 0.05 is not `sgof_discoveries`."""
     ordered = np.sort(p_values)
     reach = np.maximum.accumulate(_excess(ordered, ordered, ordered, conservative))
-    return np.append(ordered, 1.0)[reach.searchsorted(ordered.searchsorted(p_values, side="right"))]
+    discoveries_needed = ordered.searchsorted(p_values, side="right")
+    return np.append(ordered, 1.0)[reach.searchsorted(discoveries_needed)]

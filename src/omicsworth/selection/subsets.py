@@ -28,6 +28,7 @@ class Subsets(Record):
         return np.flatnonzero(self.entry <= index)
 
     def nearest(self, size: int) -> int:
+        """The set whose size is closest to `size`, by their ratio."""
         return int(np.abs(np.log(np.maximum(self.sizes, 1) / max(size, 1))).argmin())
 
 

@@ -14,20 +14,27 @@ EXACT_BELOW = 50
 @kernel
 def _rank_sums(ranks: Array, rows: Array, labels: Array) -> tuple[Array, Array]:
     """Per column: U, the number of pairs in which the case is larger, and Σ(t³ − t) over its groups of ties."""
-    pairs, ties = np.empty(len(ranks)), np.empty(len(ranks))
-    counts, weights = np.zeros(ranks.shape[1], np.int64), 1 + (labels.astype(np.int64) << 32)
+    pairs = np.empty(len(ranks))
+    ties = np.empty(len(ranks))
+    counts = np.zeros(ranks.shape[1], np.int64)
+    # One addition counts the rows in the low 32 bits and the cases in the high ones.
+    weights = 1 + (labels.astype(np.int64) << 32)
     for column in range(len(ranks)):
-        own = ranks[column]
+        column_ranks = ranks[column]
         for position in range(len(rows)):
-            counts[own[np.uint64(rows[position])]] += weights[position]
-        controls_below, doubled_pairs, tied = 0, 0, 0
+            counts[column_ranks[np.uint64(rows[position])]] += weights[position]
+        controls_below = 0
+        doubled_pairs = 0
+        tied = 0
         for rank in range(len(counts)):
-            size, cases = counts[rank] & 0xFFFFFFFF, counts[rank] >> 32
+            size = counts[rank] & 0xFFFFFFFF
+            cases = counts[rank] >> 32
             doubled_pairs += cases * (2 * controls_below + size - cases)
             controls_below += size - cases
             tied += size * size * size - size
             counts[rank] = 0
-        pairs[column], ties[column] = doubled_pairs / 2, tied
+        pairs[column] = doubled_pairs / 2
+        ties[column] = tied
     return pairs, ties
 
 
@@ -45,7 +52,8 @@ def _exact_cdf(n_cases: int, n_controls: int) -> FloatVector:
 
 def u_test(ranks: RankMatrix, rows: IndexArray, labels: Labels) -> tuple[FloatVector, FloatVector]:
     """The distance of U from its null mean, and the p-value, which is 1 for a constant column."""
-    n_rows, n_cases = len(rows), int(labels.sum())
+    n_rows = len(rows)
+    n_cases = int(labels.sum())
     n_pairs = n_cases * (n_rows - n_cases)
     pairs, ties = _rank_sums(np.ascontiguousarray(ranks.T), rows.astype(np.int64), labels.astype(np.int8))
     distance = np.abs(pairs - n_pairs / 2)

@@ -13,4 +13,6 @@ def holm(p_values: FloatVector) -> FloatVector:
 
 
 def benjamini_hochberg(p_values: FloatVector) -> FloatVector:
-    return np.atleast_1d(false_discovery_control(p_values)) if len(p_values) else p_values
+    if not len(p_values):
+        return p_values
+    return np.atleast_1d(false_discovery_control(p_values))

@@ -15,7 +15,7 @@ def delong_p(outcome: Outcome, differences: FloatVector) -> float:
     mean = outcome.mean_share(differences)
     error = np.sqrt(outcome.variance(differences))
     if error <= 1e-14:
-        return float(abs(mean) < 1e-14)
+        return 1.0 if abs(mean) < 1e-14 else 0.0
     return float(2 * ndtr(-abs(mean) / error))
 
 
@@ -34,11 +34,13 @@ def paired_permutation_p(differences: FloatVector, seed: int) -> float:
 def proportions_p(first: int, second: int, total: int) -> float:
     """The χ² test of two counts out of `total` each, without Yates' correction."""
     spread = (first + second) * (2 * total - first - second)
-    return float(chdtrc(1, 2 * total * (first - second) ** 2 / spread)) if spread else 1.0
+    if spread == 0:
+        return 1.0
+    return float(chdtrc(1, 2 * total * (first - second) ** 2 / spread))
 
 
 def sign_test_p(improved: int, total: int) -> float:
-    """One-sided."""
+    """The chance of `improved` or more heads in `total` tosses of a fair coin."""
     return float(bdtrc(improved - 1, total, 0.5))
 
 
@@ -46,8 +48,6 @@ def paired_t_p(differences: FloatVector) -> float:
     if len(differences) < 2:
         return np.nan
     error = differences.std(ddof=1) / np.sqrt(len(differences))
-    return (
-        float(2 * stdtr(len(differences) - 1, -abs(differences.mean()) / error))
-        if error
-        else float(not differences.any())
-    )
+    if error == 0:
+        return 0.0 if differences.any() else 1.0
+    return float(2 * stdtr(len(differences) - 1, -abs(differences.mean()) / error))
