@@ -8,37 +8,40 @@ from omicsworth.workflow.bundle import SNAKEFILE, WORKFLOW
 from omicsworth.workflow.plan import Plan
 
 
+def _with_shipped_profile(options: list[str]) -> list[str]:
+    """Point `--profile slurm` at our profile. A `slurm` folder of the user's own comes first, as for Snakemake."""
+    slurm = "slurm" if Path("slurm").is_dir() else str(WORKFLOW / "profiles" / "slurm")
+    words: list[str] = []
+    for option in options:
+        word = option
+        if option.startswith("--profile="):
+            words.append("--profile")
+            word = option.removeprefix("--profile=")
+        if word == "slurm" and words[-1:] == ["--profile"]:
+            word = slurm
+        words.append(word)
+    return words
+
+
 def snakemake_command(study: Path, options: list[str]) -> list[str]:
-    words = [piece for word in options for piece in (word.split("=", 1) if word.startswith("--profile=") else [word])]
-    # A `slurm` folder of the user's own comes first, as it does for Snakemake.
-    shipped = "slurm" if Path("slurm").is_dir() else str(WORKFLOW / "profiles" / "slurm")
-    words = [
-        shipped if (before, word) == ("--profile", "slurm") else word
-        for before, word in zip(["", *words], words, strict=False)
-    ]
-    defaults = (
-        []
-        if any(word.startswith(("--cores", "-c", "--jobs", "-j", "--profile")) for word in words)
-        else ["--cores", "all"]
-    )
-    # Progress lines instead of a page per job, unless the user chooses.
-    quiet = [] if any(word.startswith(("--quiet", "-q", "--verbose")) for word in words) else ["--quiet", "rules"]
+    words = _with_shipped_profile(options)
+
+    def user_gave(*flags: str) -> bool:
+        return any(word.startswith(flags) for word in words)
+
     # --quiet and --configfile take every word up to the next option, so one of ours follows each.
-    return [
-        sys.executable,
-        "-m",
-        "snakemake",
-        *quiet,
-        "--configfile",
-        str(study),
-        "--snakefile",
-        str(SNAKEFILE),
-        *defaults,
-        *words,
-    ]
+    command = [sys.executable, "-m", "snakemake"]
+    if not user_gave("--quiet", "-q", "--verbose"):
+        # Progress lines instead of a page per job.
+        command += ["--quiet", "rules"]
+    command += ["--configfile", str(study), "--snakefile", str(SNAKEFILE)]
+    if not user_gave("--cores", "-c", "--jobs", "-j", "--profile"):
+        command += ["--cores", "all"]
+    return command + words
 
 
 def run(study: Path, snakemake_options: list[str]) -> None:
+    # A mistake in the study file is reported plainly here, before Snakemake starts.
     Plan.of_file(study)
     command = snakemake_command(study, snakemake_options)
     os.execv(command[0], command)

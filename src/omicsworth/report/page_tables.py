@@ -1,5 +1,6 @@
 """Result tables as the page shows them: readable names, rounded numbers."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from omicsworth.results.ray import FAMILY_NAMES
 from omicsworth.results.task_results import Frames
 from omicsworth.study.naming import modalities_in_words
 
+NO_BREAK_SPACE = "\u00a0"
+NO_BREAK_DASH = "\u2060–\u2060"
 HEADINGS = {
     "auc": "AUC",
     "mcc": "MCC",
@@ -24,35 +27,51 @@ HEADINGS = {
     "liberal_sign_p": "Sign test p",
     "liberal_t_p": "t-test p",
     "way": "Models",
-    **{
-        f"{test}_p{ending}": words
-        for test in ("auc", "optimal", "as_good")
-        for ending, words in (("", "p"), ("_adjusted", "Adjusted p"))
-    },
+    "auc_p": "p",
+    "auc_p_adjusted": "Adjusted p",
+    "optimal_p": "p",
+    "optimal_p_adjusted": "Adjusted p",
+    "as_good_p": "p",
+    "as_good_p_adjusted": "Adjusted p",
 }
 
 
 class Shown(NamedTuple):
+    """A table as text, ready for the page. `numeric` says which columns hold numbers."""
+
     caption: str
     headings: list[str]
     numeric: list[bool]
     rows: list[list[str]]
 
 
-def _cell(name: str, value: object) -> str:
+def _cell(name: str, value: object, whole_numbers: bool) -> str:
     if isinstance(value, str):
         return modalities_in_words(value) if name == "modalities" else value
     if isinstance(value, bool):
         return "yes" if value else "no"
     if not isinstance(value, float):
         return f"{value:,}"
-    if value != value:
+    if math.isnan(value):
         return "–"
+    if whole_numbers:
+        return f"{round(value):,}"
     if name.startswith("share"):
         return f"{value:.0%}"
     if name.endswith(("_p", "_p_adjusted")):
         return f"{value:.2g}"
+    # Adding zero turns −0.0 into 0.0.
     return f"{round(value, 3) + 0:.3f}".replace("-", "−")
+
+
+def _with_interval(auc: float, low: float, high: float) -> str:
+    return f"{auc:.3f}{NO_BREAK_SPACE}({low:.3f}{NO_BREAK_DASH}{high:.3f})"
+
+
+def _heading(name: str) -> str:
+    if name in HEADINGS:
+        return HEADINGS[name]
+    return (name[:1].upper() + name[1:]).replace("_", " ")
 
 
 def shown(caption: str, table: pd.DataFrame, columns: str = "", means: bool = False) -> Shown | None:
@@ -60,25 +79,15 @@ def shown(caption: str, table: pd.DataFrame, columns: str = "", means: bool = Fa
     if table.empty:
         return None
     if "auc_low" in table:
-        table = table.assign(
-            auc=[
-                f"{row.auc:.3f} ({row.auc_low:.3f}–{row.auc_high:.3f})".replace(" ", "\u00a0").replace(
-                    "–", "\u2060–\u2060"
-                )
-                for row in table.itertuples()
-            ]
-        )
-    table = table[columns.split()] if columns else table
-    headings = [HEADINGS.get(name) or (name[:1].upper() + name[1:]).replace("_", " ") for name in table]
-    numeric = [not isinstance(table[name].iloc[0], str) for name in table]
-    rows = [
-        [
-            _cell(name, round(value) if means and isinstance(value, float) and value == value else value)
-            for name, value in row.items()
-        ]
-        for row in table.to_dict("records")
-    ]
-    return Shown(caption, headings, numeric, rows)
+        table = table.assign(auc=[_with_interval(row.auc, row.auc_low, row.auc_high) for row in table.itertuples()])
+    if columns:
+        table = table[columns.split()]
+    return Shown(
+        caption=caption,
+        headings=[_heading(name) for name in table],
+        numeric=[not isinstance(table[name].iloc[0], str) for name in table],
+        rows=[[_cell(name, value, means) for name, value in row.items()] for row in table.to_dict("records")],
+    )
 
 
 def task_tables(task: TaskView) -> Mapping[str, Shown | None]:
@@ -87,6 +96,8 @@ def task_tables(task: TaskView) -> Mapping[str, Shown | None]:
 
     external = task["external_validation"]
     liberal = in_words(task["improvements_liberal"])
+    if not liberal.empty:
+        liberal = liberal[liberal["metric"] == "auc"]
     if not external.empty:
         external = external.merge(task["performance"][["model", "modalities", "auc"]].rename(columns={"auc": "cv_auc"}))
     return {
@@ -118,7 +129,7 @@ def task_tables(task: TaskView) -> Mapping[str, Shown | None]:
         "liberal": shown(
             "Repeats in which a model beat the clinical one, with Polewko-Klim's tests. These are liberal: "
             "repeats share their patients, so use the verdicts instead.",
-            liberal[liberal["metric"] == "auc"] if len(liberal) else liberal,
+            liberal,
         ),
         "final": shown(
             "The saved model, with its cross-validated performance",
@@ -134,7 +145,9 @@ def task_tables(task: TaskView) -> Mapping[str, Shown | None]:
 
 
 def ray_page_tables(tables: Frames, labels: Mapping[str, str]) -> list[Shown | None]:
-    aucs, modalities, families = tables["ray_aucs"], tables["ray_modalities"], tables["ray_families"]
+    aucs = tables["ray_aucs"]
+    modalities = tables["ray_modalities"]
+    families = tables["ray_families"]
     if aucs.empty:
         return []
     wide = aucs.pivot(index=["way", "cohort", "task"], columns="approach", values="auc").sort_index(
@@ -142,23 +155,21 @@ def ray_page_tables(tables: Frames, labels: Mapping[str, str]) -> list[Shown | N
     )
     wide = wide[sorted(wide, key=lambda name: name in FAMILY_NAMES.values())].reset_index()
     shared = "way approach baseline tasks cohorts "
-    tests = (
-        "mean_auc baseline_mean_auc auc_p auc_p_adjusted",
-        "optimal baseline_optimal optimal_p optimal_p_adjusted",
-        "as_good baseline_as_good as_good_p as_good_p_adjusted",
-    )
+    mean_auc = shared + "mean_auc baseline_mean_auc auc_p auc_p_adjusted"
+    optimal = shared + "optimal baseline_optimal optimal_p optimal_p_adjusted"
+    as_good = shared + "as_good baseline_as_good as_good_p as_good_p_adjusted"
     return [
         shown("Table 1. AUC of each modality and family in each task", wide),
-        shown("Table 2. Mean AUC against the reference, by paired permutation test", modalities, shared + tests[0]),
-        shown("Table 3. Tasks in which a modality is statistically optimal", modalities, shared + tests[1]),
-        shown("Table 4. Tasks in which one modality is at least as good as the other", modalities, shared + tests[2]),
+        shown("Table 2. Mean AUC against the reference, by paired permutation test", modalities, mean_auc),
+        shown("Table 3. Tasks in which a modality is statistically optimal", modalities, optimal),
+        shown("Table 4. Tasks in which one modality is at least as good as the other", modalities, as_good),
         shown(
             "Table 5. The tasks",
             tables["tasks"][~tables["tasks"]["task"].str.contains(r"-shuffled\d+$")],
             "cohort task outcome negative positive modalities",
         ),
-        shown("The families against the reference and each other: mean AUC", families, shared + tests[0]),
-        shown("The families: tasks in which one is at least as good as the other", families, shared + tests[2]),
+        shown("The families against the reference and each other: mean AUC", families, mean_auc),
+        shown("The families: tasks in which one is at least as good as the other", families, as_good),
         shown(
             "Tasks in which the best multi-modal model beats the best uni-modal one", tables["ray_multi_against_single"]
         ),

@@ -17,14 +17,26 @@ from omicsworth.study.naming import modalities_in_words
 
 # Okabe and Ito's colours, then Tol's, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#332288", "#999933", "#882255", "#44AA99")
-GREY, PALE, BLACK = "#777777", "#CCCCCC", "#000000"
+GREY = "#777777"
+PALE = "#CCCCCC"
+BLACK = "#000000"
 WIDTH = 5.0
 LONGEST_LABEL = 28
 SETTINGS: Any = {
-    "font.size": 9, "axes.titlesize": 9, "legend.fontsize": 8, "legend.frameon": False, "axes.spines.top": False,
-    "axes.spines.right": False, "text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "omicsworth",
-    "pdf.fonttype": 42, "lines.linewidth": 1.4, "lines.markersize": 5, "font.sans-serif": ["DejaVu Sans", "Arial"],
-}  # fmt: skip
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "omicsworth",
+    "pdf.fonttype": 42,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 5,
+    "font.sans-serif": ["DejaVu Sans", "Arial"],
+}
 
 
 class Palette:
@@ -36,7 +48,11 @@ class Palette:
 
     def __call__(self, modalities: str) -> str:
         assays = [name for name in modalities.split("+") if name != CLINICAL]
-        return GREY if not assays else self._colours.get(assays[0], BLACK) if len(assays) == 1 else BLACK
+        if not assays:
+            return GREY
+        if len(assays) > 1:
+            return BLACK
+        return self._colours.get(assays[0], BLACK)
 
 
 def shortened(text: str, most: int = LONGEST_LABEL) -> str:
@@ -44,11 +60,10 @@ def shortened(text: str, most: int = LONGEST_LABEL) -> str:
 
 
 def set_label(modalities: str, everything: str) -> str:
-    return (
-        "all modalities"
-        if modalities == everything and modalities.count("+") > 1
-        else shortened(modalities_in_words(modalities), 34)
-    )
+    """The label of a set of modalities, in a task whose full set is `everything`. Both are names joined by +."""
+    if modalities == everything and modalities.count("+") > 1:
+        return "all modalities"
+    return shortened(modalities_in_words(modalities), 34)
 
 
 def new_figure(

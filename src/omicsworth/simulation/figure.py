@@ -11,15 +11,17 @@ from omicsworth.statistics.verdicts import LEVEL
 
 def rates_figure(table: pd.DataFrame) -> Figure:
     table = table.assign(row=(table["scenario"] + ": " + table["question"]).str.replace("_", " "))
-    measures = [own for own in (FALSE_CLAIM, MISSED, FALSE_DISMISSAL, POWER) if (table["measure"] == own).any()]
+    measures = [
+        measure for measure in (FALSE_CLAIM, MISSED, FALSE_DISMISSAL, POWER) if (table["measure"] == measure).any()
+    ]
     labels = sorted(set(table["row"]))
     figure, panels = new_figure(1.3 + 0.24 * len(labels), 1, len(measures), width=9.5, sharey=True)
     for axes, measure in zip(panels, measures, strict=True):
-        for position, (repeats, own) in enumerate(table[table["measure"] == measure].groupby("repeats")):
-            rows = own["row"].map(labels.index) + 0.3 * position - 0.15
-            axes.hlines(rows, own["low"], own["high"], color=COLOURS[position], linewidth=1)
+        for position, (repeats, rates) in enumerate(table[table["measure"] == measure].groupby("repeats")):
+            rows = rates["row"].map(labels.index) + 0.3 * position - 0.15
+            axes.hlines(rows, rates["low"], rates["high"], color=COLOURS[position], linewidth=1)
             axes.plot(
-                own["rate"],
+                rates["rate"],
                 rows,
                 "os"[position],
                 color=COLOURS[position],

@@ -1,6 +1,6 @@
 """Hold simulated verdicts and intervals against the truth."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -10,15 +10,21 @@ from scipy.stats import binomtest
 
 from omicsworth.core.arrays import FloatVector
 from omicsworth.simulation.trials import SimulatedCohort, Truth
-from omicsworth.statistics.intervals import auc_interval, difference_interval, evidence_of
+from omicsworth.statistics.intervals import Evidence, auc_interval, difference_interval, evidence_of
 from omicsworth.statistics.verdicts import LEVEL, judge
+from omicsworth.study.keys import ModelKey
 from omicsworth.study.steps import Comparison
 
-FALSE_CLAIM, FALSE_DISMISSAL, MISSED, POWER = "false claim", "false no_useful_gain", "interval misses", "power"
+FALSE_CLAIM = "false claim"
+FALSE_DISMISSAL = "false no_useful_gain"
+MISSED = "interval misses"
+POWER = "power"
 SIGNS = {"helps": 1, "better": 1, "worse": -1}
 
 
-class Outcome(NamedTuple):
+class Tally(NamedTuple):
+    """What one simulated cohort adds to one rate."""
+
     measure: str
     question: str
     value: float
@@ -27,58 +33,93 @@ class Outcome(NamedTuple):
 
 def _true_sign(differences: FloatVector) -> float:
     """A truth within two of its own standard errors of 0 counts as 0, so that a claim about it counts as false."""
-    return float(np.sign(differences.mean())) * (
-        abs(differences.mean()) > 2 * differences.std() / np.sqrt(len(differences))
-    )
+    standard_error = differences.std() / np.sqrt(len(differences))
+    if abs(differences.mean()) > 2 * standard_error:
+        return float(np.sign(differences.mean()))
+    return 0.0
 
 
-def outcomes(
+def _tally_question(
+    question: str,
+    comparisons: Sequence[Comparison],
+    evidence: Mapping[ModelKey, Evidence],
+    true_aucs: Mapping[ModelKey, FloatVector],
+    margin: float,
+) -> tuple[list[Tally], bool]:
+    """The tallies of one question's comparisons, and whether any of their verdicts is a false claim."""
+    estimates = [difference_interval(evidence[pair.model], evidence[pair.baseline]) for pair in comparisons]
+    verdicts = np.array([judged.verdict for judged in judge(question, estimates, margin)])
+    claimed_signs = np.array([SIGNS.get(verdict, 0) for verdict in verdicts])
+    differences = [true_aucs[pair.model] - true_aucs[pair.baseline] for pair in comparisons]
+    true_gains = np.mean(differences, axis=1)
+    true_signs = np.array([_true_sign(difference) for difference in differences])
+    claims_falsely = bool(np.any((claimed_signs != 0) & (claimed_signs != true_signs)))
+
+    # Two assays can differ in either direction. The other questions ask only for a gain.
+    two_sided = question == "assay"
+    if two_sided:
+        without_effect = true_signs == 0
+        useful = np.abs(true_gains) > margin
+    else:
+        without_effect = true_signs <= 0
+        useful = true_gains > margin
+
+    found = []
+    if without_effect.any():
+        found.append(Tally(FALSE_CLAIM, question, claims_falsely))
+    missed = [not estimate.low <= gain <= estimate.high for estimate, gain in zip(estimates, true_gains, strict=True)]
+    found.append(Tally(MISSED, question, float(np.mean(missed))))
+    if useful.any():
+        found.append(Tally(POWER, question, float(np.mean(claimed_signs[useful] == np.sign(true_gains[useful])))))
+        if not two_sided:
+            found.append(Tally(FALSE_DISMISSAL, question, bool(np.any(verdicts[useful] == "no_useful_gain"))))
+    return found, claims_falsely
+
+
+def tallies(
     cohort: SimulatedCohort, truth: Truth, repeats: int, comparisons: Sequence[Comparison], margin: float
-) -> Iterator[Outcome]:
+) -> Iterator[Tally]:
+    """How a cohort's intervals and verdicts, from its first `repeats` repeats, fare against the truth."""
+    groups = np.arange(len(cohort.outcome))
     evidence = {
-        key: evidence_of(cohort.outcome, np.arange(len(cohort.outcome)), scores[:repeats], cohort.folds[:repeats])
+        key: evidence_of(cohort.outcome, groups, scores[:repeats], cohort.folds[:repeats])
         for key, scores in zip(cohort.keys, cohort.scores, strict=True)
     }
     true_aucs = dict(zip(truth.keys, truth.aucs.T, strict=True))
-    intervals = {key: auc_interval(own) for key, own in evidence.items()}
-    yield Outcome(
-        MISSED,
-        "auc",
-        float(np.mean([not own.low <= true_aucs[key].mean() <= own.high for key, own in intervals.items()])),
-    )
-    any_false = False
-    for question, group in groupby(comparisons, lambda own: own.question):
-        pairs = [(own.model, own.baseline) for own in group]
-        estimates = [difference_interval(evidence[model], evidence[baseline]) for model, baseline in pairs]
-        verdicts = np.array([own.verdict for own in judge(question, estimates, margin)])
-        differences = [true_aucs[model] - true_aucs[baseline] for model, baseline in pairs]
-        true, signs = np.mean(differences, axis=1), np.array(list(map(_true_sign, differences)))
-        claimed = np.array([SIGNS.get(verdict, 0) for verdict in verdicts])
-        is_false = bool(np.any((claimed != 0) & (claimed != signs)))
-        any_false |= is_false
-        if np.any(signs == 0) or (question != "assay" and np.any(signs < 0)):
-            yield Outcome(FALSE_CLAIM, question, is_false)
-        yield Outcome(
-            MISSED,
-            question,
-            float(np.mean([not own.low <= value <= own.high for own, value in zip(estimates, true, strict=True)])),
-        )
-        if np.any(real := (np.abs(true) if question == "assay" else true) > margin):
-            yield Outcome(POWER, question, float(np.mean(claimed[real] == np.sign(true[real]))))
-            if question != "assay":
-                yield Outcome(FALSE_DISMISSAL, question, bool(np.any(verdicts[real] == "no_useful_gain")))
-    yield Outcome(FALSE_CLAIM, "any", any_false)
+    intervals = {key: auc_interval(evidence[key]) for key in evidence}
+    missed = [not interval.low <= true_aucs[key].mean() <= interval.high for key, interval in intervals.items()]
+    yield Tally(MISSED, "auc", float(np.mean(missed)))
+    any_false_claim = False
+    for question, group in groupby(comparisons, lambda comparison: comparison.question):
+        found, claims_falsely = _tally_question(question, list(group), evidence, true_aucs, margin)
+        any_false_claim |= claims_falsely
+        yield from found
+    yield Tally(FALSE_CLAIM, "any", any_false_claim)
+
+
+def _result(measure: str, low: float) -> str:
+    if measure == POWER:
+        return ""
+    return "fails" if low > LEVEL else "holds"
 
 
 def rates(table: pd.DataFrame) -> pd.DataFrame:
     """Each rate with its exact binomial interval over cohorts. It fails if that whole interval is above the level."""
     rows = []
-    for (measure, scenario, question, repeats), own in table.groupby(["measure", "scenario", "question", "repeats"]):
-        low, high = binomtest(round(own["value"].astype(float).sum()), len(own)).proportion_ci()
-        result = "" if measure == POWER else "fails" if low > LEVEL else "holds"
+    for (measure, scenario, question, repeats), group in table.groupby(["measure", "scenario", "question", "repeats"]):
+        values = group["value"].astype(float)
+        low, high = binomtest(round(values.sum()), len(values)).proportion_ci()
         rows.append(
-            (measure, scenario, question, repeats, len(own), own["value"].astype(float).mean(), low, high, result)
+            {
+                "measure": measure,
+                "scenario": scenario,
+                "question": question,
+                "repeats": repeats,
+                "cohorts": len(values),
+                "rate": values.mean(),
+                "low": low,
+                "high": high,
+                "result": _result(measure, low),
+            }
         )
-    return pd.DataFrame(
-        rows, columns=["measure", "scenario", "question", "repeats", "cohorts", "rate", "low", "high", "result"]
-    )
+    return pd.DataFrame(rows)

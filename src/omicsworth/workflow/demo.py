@@ -20,17 +20,20 @@ def write_demo(folder: Path) -> None:
     import numpy as np  # Planning imports this module for the file names alone.
     import pandas as pd
 
-    rng, patients = np.random.default_rng(2014), [f"SYN-{number:03}" for number in range(1, N_PATIENTS + 1)]
-    age, stage, site = rng.normal(64, 10, N_PATIENTS), rng.integers(0, 4, N_PATIENTS), rng.integers(0, 4, N_PATIENTS)
-    clinical_risk, hidden = 0.05 * (age - 64) + 0.6 * (stage - 1.5), rng.normal(size=N_PATIENTS)
+    rng = np.random.default_rng(2014)
+    patients = [f"SYN-{number:03}" for number in range(1, N_PATIENTS + 1)]
+    age = rng.normal(64, 10, N_PATIENTS)
+    stage = rng.integers(0, 4, N_PATIENTS)
+    site = rng.integers(0, 4, N_PATIENTS)
+    clinical_risk = 0.05 * (age - 64) + 0.6 * (stage - 1.5)
+    hidden = rng.normal(size=N_PATIENTS)
     died = clinical_risk + 1.5 * hidden + rng.logistic(size=N_PATIENTS) > 0.4
 
     def assay(prefix: str, n_features: int, signal: np.ndarray, n_carrying: int) -> pd.DataFrame:
         values = rng.normal(size=(n_features, N_PATIENTS)) + rng.normal(0, 0.6, (n_features, 4))[:, site]
         values[rng.choice(n_features, n_carrying, replace=False)] += rng.choice([-0.7, 0.7], (n_carrying, 1)) * signal
-        return pd.DataFrame(
-            values, pd.Index([f"{prefix}{number:04}" for number in range(n_features)], name="feature"), patients
-        )
+        features = pd.Index([f"{prefix}{number:04}" for number in range(n_features)], name="feature")
+        return pd.DataFrame(values, index=features, columns=patients)
 
     clinical = pd.DataFrame(
         {
@@ -42,12 +45,12 @@ def write_demo(folder: Path) -> None:
         },
         pd.Index(patients, name="PATIENT_ID"),
     )
-    tables = (
-        clinical,
-        (2 ** (assay("gene", 2000, hidden, 60) + rng.uniform(4, 10, (2000, 1)))).round(),
-        assay("protein", 150, clinical_risk, 20).round(3),
-        (1 / (1 + np.exp(-assay("probe", 1000, hidden, 0)))).round(3),
-    )
+    log_counts = assay("gene", 2000, hidden, n_carrying=60) + rng.uniform(4, 10, (2000, 1))
+    rna = (2**log_counts).round()
+    protein = assay("protein", 150, clinical_risk, n_carrying=20).round(3)
+    log_odds = assay("probe", 1000, hidden, n_carrying=0)
+    methylation = (1 / (1 + np.exp(-log_odds))).round(3)
+    tables = (clinical, rna, protein, methylation)
     for path, table in zip(demo_files(folder), tables, strict=True):
         with written_whole(path) as temporary:
             table.to_csv(temporary, sep="\t", float_format="%g")
