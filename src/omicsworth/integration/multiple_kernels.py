@@ -23,39 +23,40 @@ class MixedSvm(NamedTuple):
     intercept: float
     squared_norms: FloatVector
     """aᵀKa for each kernel."""
-
-    @property
-    def plane(self) -> FloatVector:
-        """The dual objective of these coefficients on each kernel alone. For every μ, J(μ) ≥ μ · plane."""
-        return np.abs(self.coefficients).sum() - self.squared_norms / 2
-
-    @property
-    def optimum(self) -> float:
-        return float(self.mixture @ self.plane)
+    plane: FloatVector
+    """The dual objective of these coefficients on each kernel alone. For every μ, J(μ) ≥ μ · plane."""
+    optimum: float
+    """J of this mixture."""
 
 
 def _mixed_svm(
     kernels: Array, targets: FloatVector, cost: float, mixture: FloatVector, start: FloatVector | None
 ) -> MixedSvm:
     coefficients, intercept = HingeProblem(np.tensordot(mixture, kernels, 1), targets).solve(cost, start)
-    return MixedSvm(mixture, coefficients, intercept, np.maximum(kernels @ coefficients @ coefficients, 0))
+    squared_norms = np.maximum(kernels @ coefficients @ coefficients, 0)
+    plane = targets @ coefficients - squared_norms / 2
+    return MixedSvm(
+        mixture=mixture,
+        coefficients=coefficients,
+        intercept=intercept,
+        squared_norms=squared_norms,
+        plane=plane,
+        optimum=float(mixture @ plane),
+    )
 
 
 def _lowest_point(planes: Array) -> tuple[FloatVector, float]:
     """The mixture at which the highest of the planes is lowest, and that height."""
-    from scipy.optimize import linprog  # A slow import that most problems never need.
+    # A slow import that most problems never need. `milp` calls the same solver as `linprog`, with less overhead.
+    from scipy.optimize import milp
 
     n_planes, n_kernels = planes.shape
-    # The unknowns are the mixture and then the height.
+    # The unknowns are the mixture and then the height. The mixture sums to 1, and no plane is above the height.
     height = np.append(np.zeros(n_kernels), 1)
-    found = linprog(
-        c=height,
-        A_ub=np.column_stack([planes, -np.ones(n_planes)]),
-        b_ub=np.zeros(n_planes),
-        A_eq=[1 - height],
-        b_eq=[1],
-        bounds=[(0, 1)] * n_kernels + [(None, None)],
-    )
+    rows = np.vstack([1 - height, np.column_stack([planes, -np.ones(n_planes)])])
+    lower = np.append(1, np.full(n_planes, -np.inf))
+    upper = np.append(1, np.zeros(n_planes))
+    found = milp(height, constraints=(rows, lower, upper), options={"presolve": False})
     return np.maximum(found.x[:-1], 0), found.fun
 
 
