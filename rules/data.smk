@@ -50,12 +50,18 @@ rule ingest_clinical:
         "../workflow/scripts/ingest.py"
 
 
+def shared_indexes(wildcards):
+    cohorts = wiring.plan.sources[wildcards.cohort, wildcards.name].shared_with
+    return [layout.data(cohort, f"{wildcards.name}.index") for cohort in cohorts]
+
+
 rule ingest:
     """Store one assay as HDF5, matched to the cohort's patients."""
     input:
         settings=settings_for("ingest"),
         origins=wiring.origins,
         clinical=CLINICAL_TABLE,
+        shared=shared_indexes,
     output:
         layout.data("{cohort}", "{name}"),
         index=layout.data("{cohort}", "{name}.index"),

@@ -31,15 +31,29 @@ class CohortTables(NamedTuple):
     assays: Mapping[str, Assay]
 
 
-def read_tables(plan: Plan, task: TaskPlan) -> CohortTables:
-    def read(name: str, clinical: ClinicalTable | None) -> Any:
-        source = plan.sources[task.cohort_name, name]
-        if source.download and not source.download.path.exists():
-            raise InputError(f"{source.download.url} has not been downloaded. Run `omicsworth check --download`.")
-        return read_source(source.settings, clinical, None)[0]
+class SourceReader:
+    """Reads each of a study's sources once, with those that it depends on."""
 
-    clinical = read(CLINICAL, None)
-    return CohortTables(clinical, {name: read(name, clinical) for name in task.assays})
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._tables: dict[tuple[str, str], Any] = {}
+
+    def read(self, cohort: str, name: str) -> Any:
+        """The clinical table or an assay."""
+        if (cohort, name) not in self._tables:
+            source = self._plan.sources[cohort, name]
+            if source.download and not source.download.path.exists():
+                raise InputError(f"{source.download.url} has not been downloaded. Run `omicsworth check --download`.")
+            clinical = None if name == CLINICAL else self.read(cohort, CLINICAL)
+            shared = [self.read(other, name) for other in source.shared_with]
+            self._tables[cohort, name] = read_source(source.settings, clinical, None, shared)[0]
+        return self._tables[cohort, name]
+
+
+def read_tables(plan: Plan, task: TaskPlan) -> CohortTables:
+    reader = SourceReader(plan)
+    clinical = reader.read(task.cohort_name, CLINICAL)
+    return CohortTables(clinical, {name: reader.read(task.cohort_name, name) for name in task.assays})
 
 
 def prepare_task(task: TaskPlan, tables: CohortTables) -> TaskInputs:

@@ -7,7 +7,8 @@ from studies import Loaded, edit_study, make_tables, write_study
 
 from omicsworth.cohort.labelling import matches
 from omicsworth.errors import InputError
-from omicsworth.readers.clinical import Column, read_clinical
+from omicsworth.readers.clinical import Column
+from omicsworth.readers.clinical_file import read_clinical
 from omicsworth.study.fields import Matcher
 from omicsworth.study.sources import ClinicalSource
 
@@ -92,7 +93,7 @@ def test_files_are_joined_on_the_id_with_the_primary_sample(tmp_path):
 @pytest.mark.parametrize(
     ("texts", "message"),
     [
-        (["PATIENT_ID,AGE\na,1\na,2\n"], 'lines 2 and 3: "a" has two different rows'),
+        (["PATIENT_ID,AGE\na,1\na,2\n"], 'column AGE: "a" has rows that differ'),
         (["PATIENT_ID,AGE\na,1\n,2\n"], "line 3: the row has no PATIENT_ID"),
         (["PATIENT,AGE\na,1\n"], 'no id column "PATIENT_ID". Did you mean "PATIENT"'),
         (["PATIENT_ID,AGE\na,1\nb,2\nc,3,4\n"], "line 4: 3 cells"),

@@ -17,6 +17,7 @@ from omicsworth.model.finishing import FinalFold
 from omicsworth.model.predicting import SavedModel
 from omicsworth.pipeline import run_fold
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*members of the training batches")
 FORMAT_1 = Path(__file__).with_name("format1")
 PERFORMANCE = {"auc": 0.8, "auc_low": 0.7, "auc_high": 0.9}
 

@@ -8,8 +8,9 @@ import pytest
 
 from omicsworth.core.arrays import as_floats
 from omicsworth.errors import InputError
-from omicsworth.readers import rows, scan, spool
+from omicsworth.readers import limits, spool, text_block
 from omicsworth.readers.assay_file import read_assay
+from omicsworth.readers.locations import Files
 from omicsworth.readers.roster import Roster, Sample
 from omicsworth.study.sources import ModalitySource
 
@@ -21,7 +22,7 @@ def read(tmp_path, content, patients=PATIENTS, samples=None, sequenced=None, **o
     if content is not None:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
     source = ModalitySource(**{"path": "assay.txt", "kind": "other"} | options)
-    return read_assay(path, source, Roster(patients, samples or {}, ["primary"]), ["PATIENT_ID"], sequenced)
+    return read_assay(Files([path], sequenced), source, Roster(patients, samples or {}, ["primary"]), ["PATIENT_ID"])
 
 
 def frame(assay):
@@ -56,7 +57,7 @@ def write_in_a_random_dialect(table, path, rng):
 @pytest.mark.parametrize("seed", range(150))
 def test_any_dialect_gives_the_same_arrays(tmp_path, seed, monkeypatch):
     rng = np.random.default_rng(seed)
-    monkeypatch.setattr(scan, "BATCH_CHARACTERS", rng.choice([30, 10_000]))
+    monkeypatch.setattr(text_block, "BLOCK_CHARACTERS", rng.choice([30, 10_000]))
     monkeypatch.setattr(spool, "HELD_BYTES", rng.choice([100, 10_000]))
     patients, features = [*PATIENTS, *(f"Q-{number}" for number in range(7))], ["A#1", "Bé", "C, d", "E µg", *"FGHIJ"]
     table = pd.DataFrame(rng.normal(0, 500, (10, 9)).round(4), patients, features).mask(rng.random((10, 9)) < 0.1)
@@ -215,6 +216,6 @@ def test_inputs_past_the_limits_are_refused(tmp_path, monkeypatch):
         read(tmp_path, "id\ta\np3\t1\n" + "".join(f"q{number}\t1\n" for number in range(50_001)))
     with pytest.raises(InputError, match="more than 5,000,000 columns"):
         read(tmp_path, "id" + "\tg" * 5_000_001 + "\np3" + "\t1" * 5_000_001)
-    monkeypatch.setattr(rows, "MOST_LINE_CHARACTERS", 1000)
+    monkeypatch.setattr(limits, "MOST_LINE_CHARACTERS", 1000)
     with pytest.raises(InputError, match="characters in one line"):
         read(tmp_path, gzip.compress(b"1" * 5000))

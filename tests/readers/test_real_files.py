@@ -4,7 +4,7 @@ import pytest
 from references import outside
 
 from omicsworth.readers.assay_file import read_assay
-from omicsworth.readers.clinical import read_clinical
+from omicsworth.readers.clinical_file import read_clinical
 from omicsworth.readers.locations import find_files
 from omicsworth.study.sources import ClinicalSource, ModalitySource
 
@@ -27,7 +27,7 @@ def test_every_clinical_table_loads():
     for path in paths:
         table = clinical(path)
         assert len(table.patients) > 50
-        assert all(len(column.values()) == len(table.patients) for column in table.columns.values())
+        assert all(len(table.column(name).values()) == len(table.patients) for name in table.names)
 
 
 @pytest.mark.parametrize(
@@ -57,9 +57,7 @@ def test_every_clinical_table_loads():
 def test_every_matrix_loads(study, file, options, samples, features):
     source, path = ModalitySource(**{"path": "x", "kind": "other"} | options), outside(f"data/{file}")
     files = find_files([path], source, path)
-    assay = read_assay(
-        files.tables[0], source, clinical(outside(f"data/{study}")).roster(), ["PATIENT_ID"], files.sequenced
-    )
+    assay = read_assay(files, source, clinical(outside(f"data/{study}")).roster(), ["PATIENT_ID"])
     assert len(assay.patients) > 2 * len(assay.set_aside)
     assert len(set(assay.features)) == assay.values.shape[1] > 50
     if samples:

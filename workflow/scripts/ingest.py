@@ -4,4 +4,4 @@ from omicsworth.workflow.jobs.running import running
 
 inputs, outputs = snakemake.input, snakemake.output
 with running(snakemake, IngestSettings) as job:
-    ingest(job, inputs.get("clinical"), outputs[0], outputs.get("index"))
+    ingest(job, inputs.get("clinical"), outputs[0], outputs.get("index"), inputs.get("shared", ()))

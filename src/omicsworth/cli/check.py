@@ -6,51 +6,74 @@ from pathlib import Path
 
 from omicsworth.cli.task_description import describe_task
 from omicsworth.cohort.task import define_task
-from omicsworth.errors import Problems
-from omicsworth.pipeline import CohortTables, prepare_task, try_learners
+from omicsworth.errors import Problems, listing
+from omicsworth.model.scoring import MOST_ABSENT
+from omicsworth.pipeline import CohortTables, SourceReader, prepare_task, try_learners
 from omicsworth.readers import download as downloading
-from omicsworth.readers.assay import Assay
-from omicsworth.readers.clinical import ClinicalTable
+from omicsworth.readers.assay import AssayIndex
+from omicsworth.readers.feature_matching import absent_features
 from omicsworth.study.fields import CLINICAL
 from omicsworth.workflow import costs
 from omicsworth.workflow.demo import write_demo
 from omicsworth.workflow.jobs.define_task import shape_of
-from omicsworth.workflow.jobs.ingest import read_source
 from omicsworth.workflow.plan import Plan
 from omicsworth.workflow.source_plan import SourcePlan
+
+Indexes = dict[tuple[str, str], AssayIndex]
+"""By cohort and modality."""
 
 
 def _is_pending(source: SourcePlan) -> bool:
     return source.download is not None and not source.download.path.exists()
 
 
-def _read_cohort(sources: list[SourcePlan], problems: Problems) -> CohortTables | None:
+def _read_cohort(plan: Plan, sources: list[SourcePlan], problems: Problems) -> CohortTables | None:
     """As much as can be read. No assay can be without the clinical table, which comes first."""
-    clinical = None
-    assays = {}
+    reader = SourceReader(plan)
+    tables = {}
     for source in sources:
-        with problems.collect():
-            settings = source.settings
-            if _is_pending(source) or (source.name != CLINICAL and clinical is None):
-                continue
-            table = read_source(settings, clinical, None)[0]
-            if isinstance(table, ClinicalTable):
-                clinical = table
-            elif isinstance(table, Assay):
-                assays[source.name] = table
-    return None if clinical is None else CohortTables(clinical, assays)
+        needed = [plan.sources[other, name] for other in source.shared_with for name in (CLINICAL, source.name)]
+        if not any(map(_is_pending, [source, *needed])) and (source.name == CLINICAL or CLINICAL in tables):
+            with problems.collect():
+                tables[source.name] = reader.read(source.cohort_name, source.name)
+    return CohortTables(tables.pop(CLINICAL), tables) if CLINICAL in tables else None
 
 
-def _check_cohort(plan: Plan, cohort: str, shapes: costs.Shapes, problems: Problems) -> Iterator[str]:
+def _feature_comparisons(plan: Plan, indexes: Indexes) -> Iterator[str]:
+    """What each validation cohort lacks of the features that the models will be fitted on."""
+    for (cohort, name), index in indexes.items():
+        origin = plan.study.cohorts[cohort].validates or ""
+        if (origin, name) not in indexes:
+            continue
+        trained = indexes[origin, name]
+        if absent := absent_features(trained, index):
+            n_features = len(trained.features)
+            if len(absent) == n_features:
+                way_out = f"It has {listing(index.features, 2)}. Name the column of matching names with `id`."
+            else:
+                n_shared = n_features - len(absent)
+                way_out = f'To train on the shared {n_shared:,}, set `shared_features: true` in cohort "{cohort}".'
+            yield (
+                f"Warning: {len(absent):,} of {n_features:,} features of {origin} / {name} are absent from cohort "
+                f'"{cohort}": {listing(absent)}. A model that lacks more than {MOST_ABSENT:.0%} of its features there '
+                f"is not validated. {way_out}"
+            )
+
+
+def _check_cohort(
+    plan: Plan, cohort: str, shapes: costs.Shapes, all_indexes: Indexes, problems: Problems
+) -> Iterator[str]:
+    """Describes its tasks, and adds to `shapes` and `all_indexes`."""
     sources = [source for source in plan.used_sources if source.cohort_name == cohort]
     for source in sources:
         if source.download and _is_pending(source):
             url = source.download.url
             yield f"{cohort} / {source.name} is not checked: {url} has not been downloaded. Add --download."
-    tables = _read_cohort(sources, problems)
+    tables = _read_cohort(plan, sources, problems)
     if tables is None:
         return
     indexes = {name: assay.index() for name, assay in tables.assays.items()}
+    all_indexes |= {(cohort, name): index for name, index in indexes.items()}
     for task in plan.tasks.values():
         if task.cohort_name != cohort or task.control_of:
             continue
@@ -102,8 +125,10 @@ def check(study: Path, download: bool) -> None:
         try_learners(next(iter(plan.tasks.values())))
     shapes = costs.Shapes(plan)
     descriptions: list[str] = []
+    indexes: Indexes = {}
     for cohort in sorted(plan.study.cohorts):
-        descriptions += _check_cohort(plan, cohort, shapes, problems)
+        descriptions += _check_cohort(plan, cohort, shapes, indexes, problems)
+    descriptions += _feature_comparisons(plan, indexes)
     problems.raise_any()
     left_out = [f"Left out, because the file is absent: {source}" for source in plan.left_out]
     print(*descriptions, *left_out, _cost_table(plan, shapes), sep="\n\n")

@@ -13,6 +13,7 @@ from omicsworth.errors import InputError, listing
 from omicsworth.outcomes.binary import Binary
 from omicsworth.outcomes.censoring import FollowUp
 from omicsworth.outcomes.outcome import Outcome
+from omicsworth.readers import codes
 from omicsworth.readers.cells import canonical, parse_numbers
 from omicsworth.readers.clinical import ClinicalTable, Column
 from omicsworth.study.cohorts import Task
@@ -25,7 +26,8 @@ class Flow:
     """Who is left out and why. A patient keeps the first reason that applies."""
 
     def __init__(self, patients: Sequence[str]) -> None:
-        self.patients, self.remaining = patients, np.ones(len(patients), bool)
+        self.patients = patients
+        self.remaining = np.ones(len(patients), bool)
         self.left_out: dict[str, tuple[str, ...]] = {}
 
     def drop(self, dropped: Mask, reason: str) -> None:
@@ -39,30 +41,29 @@ def _pattern(text: str) -> re.Pattern[str]:
     pieces = " ".join(text.casefold().split()).split("*")
     expression = ""
     for piece in pieces[:-1]:
-        guard = (
-            r"(?!\d)" if piece[-1:].isdigit() else "(?![ivx])" if re.search(r"(^|[^a-z]|stage)[ivx]+$", piece) else ""
-        )
+        guard = ""
+        if piece[-1:].isdigit():
+            guard = r"(?!\d)"
+        elif re.search(r"(^|[^a-z]|stage)[ivx]+$", piece):
+            guard = "(?![ivx])"
         expression += f"{re.escape(piece)}{guard}.*"
     return re.compile(expression + re.escape(pieces[-1]))
 
 
 def matches(column: Column, matcher: Matcher) -> Mask:
+    """Which cells are among the listed values, or within the limits."""
     values = column.values()
     exact = set(canonical([value for value in matcher.values if "*" not in value])) - {""}
     # A value that is listed by name counts even if it would pass for missing, such as "Unknown".
     spelled = {value.casefold().strip() for value in matcher.values}
     patterns = [_pattern(value) for value in matcher.values if "*" in value]
-    found = np.array(
-        [
-            value in exact
-            or cell.casefold() in spelled
-            or bool(
-                value and any(pattern.fullmatch(value) or pattern.fullmatch(cell.casefold()) for pattern in patterns)
-            )
-            for value, cell in zip(values, column.cells, strict=True)
-        ],
-        bool,
-    )
+
+    def is_listed(value: str, cell: str) -> bool:
+        if value in exact or cell in spelled:
+            return True
+        return bool(value) and any(pattern.fullmatch(value) or pattern.fullmatch(cell) for pattern in patterns)
+
+    found = np.array(list(map(is_listed, values, map(str.casefold, column.cells))), bool)
     if matcher.has_limits:
         numbers = parse_numbers(pa.array(column.cells, pa.string()), column.mark).values
         limits = (
@@ -91,6 +92,34 @@ def numbers_of(column: Column, rows: Mask, way_out: str) -> FloatVector:
     return values
 
 
+def refuse_plain_codes(column: Column, numbers: FloatVector) -> None:
+    """`numbers` are the column's values for the task's patients."""
+    known = numbers[~np.isnan(numbers)]
+    is_suspect = np.isin(known, codes.CODES)
+    others = known[~is_suspect]
+    if column.has_no_codes or len(others) < 5 or others.min() == others.max():
+        return
+    counts = Counter(known[is_suspect].tolist())
+    if plain := sorted(codes.plain_codes(counts, others.min(), others.max())):
+        real = known[~np.isin(known, plain)]
+        raise InputError(
+            f"{column.place}: {sum(counts[code] for code in plain)} patients have {codes.as_list(plain)}, but all "
+            f"others lie from {real.min():g} to {real.max():g}. If that means missing, set the clinical table's "
+            f"`missing: {{{column.name}: {codes.as_list(plain)}}}`. If not, set `missing: {{{column.name}: []}}`."
+        )
+
+
+def _times(table: ClinicalTable, names: Sequence[str], rows: Mask) -> FloatVector:
+    """Of several columns, the first with a value counts."""
+    times = np.full(len(rows), np.nan)
+    for name in names:
+        lacking = rows & np.isnan(times)
+        column = table.column(name, lacking)
+        times[lacking] = numbers_of(column, lacking, "A time must be a number or empty.")[lacking]
+        refuse_plain_codes(column, times[lacking & (times >= 0)])
+    return times
+
+
 class Labelled(NamedTuple):
     """Every patient of the clinical table. The entries of those that were left out mean nothing."""
 
@@ -110,9 +139,14 @@ class Labelled(NamedTuple):
 
 def label_patients(table: ClinicalTable, task: Task, name: str, flow: Flow) -> Labelled:
     """Class 1 or 0 for the patients that remain in `flow`."""
-    column = table.column(task.column)
+    column = table.column(task.column, flow.remaining)
     flow.drop(matches(column, task.exclude), f"{column.name} is excluded")
-    positive, negative = matches(column, task.positive), matches(column, task.negative)
+    if task.positive.has_limits or task.negative.has_limits:
+        refuse_plain_codes(
+            column, parse_numbers(pa.array(column.cells, pa.string()), column.mark).values[flow.remaining]
+        )
+    positive = matches(column, task.positive)
+    negative = matches(column, task.negative)
     flow.drop(~(np.array(column.values(), bool) | positive | negative), f"{column.name} is missing")
     if (both := positive & negative & flow.remaining).any():
         raise InputError(f'{describe(column, both)}, which task "{name}" lists as both positive and negative.')
@@ -121,11 +155,12 @@ def label_patients(table: ClinicalTable, task: Task, name: str, flow: Flow) -> L
             f'{describe(column, neither)}, which task "{name}" lists as neither positive nor negative. '
             "Add it to one of them, or to `exclude` to leave these patients out."
         )
-    if task.time is None or task.horizon is None:
+    if task.horizon is None:
         return Labelled(positive.astype(np.int8))
-    times = numbers_of(table.column(task.time), flow.remaining, "A time must be a number or empty.")
-    flow.drop(np.isnan(times), f"{task.time} is missing")
-    flow.drop(times < 0, f"{task.time} is negative")
+    times = _times(table, task.time, flow.remaining)
+    time = " or ".join(task.time)
+    flow.drop(np.isnan(times), f"{time} is missing")
+    flow.drop(times < 0, f"{time} is negative")
     censored = flow.remaining & negative & (times < task.horizon)
     flow.drop(censored, "censored before the horizon")
     labels = (positive & (times <= task.horizon)).astype(np.int8)

@@ -1,5 +1,7 @@
 """A task as it is stored. Fold jobs import this, so it is apart from the readers and their libraries."""
 
+from collections.abc import Mapping, Sequence
+
 from omicsworth.cohort.findings import Finding
 from omicsworth.core.arrays import FloatMatrix, IndexArray
 from omicsworth.core.records import Record
@@ -17,8 +19,26 @@ class Predictor(Record):
     """The levels as the user wrote them."""
 
 
+class ClinicalReading(Record):
+    """How the clinical files were read, so that a saved model can read new patients' in the same way."""
+
+    options: str = "{}"
+    """The source's reading options, as JSON."""
+    filters: tuple[tuple[str, str], ...] = ()
+    """Each column of `where`, with its matcher as JSON."""
+    unit: str = "patient"
+
+
+def flow_in_words(n_analysed: int, left_out: Mapping[str, Sequence[str]]) -> str:
+    """The patient flow on one line, for a message."""
+    total = n_analysed + sum(map(len, left_out.values()))
+    losses = [f"{len(patients):,} left out ({reason})" for reason, patients in left_out.items()]
+    return "; ".join([f"{total:,} in the clinical table", *losses, f"{n_analysed:,} analysed."])
+
+
 class TaskData(Record):
     patients: tuple[str, ...]
+    """Or samples, where they are the task's unit."""
     outcome: Outcome
     groups: IndexArray
     batches: tuple[str, ...]
@@ -37,6 +57,9 @@ class TaskData(Record):
     findings: tuple[Finding, ...]
     replicates: tuple[tuple[str, ...], ...] = ()
     """Sets of patients with all but the same profile. Each set is within one of `groups`."""
+    clinical_reading: ClinicalReading = ClinicalReading()
+    clinical_rows: tuple[tuple[tuple[int, ...], ...], ...] = ()
+    """In a validation cohort: for each clinical file, the rows that were chosen for each patient."""
 
     @property
     def warnings(self) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from omicsworth.cohort.task_data import Predictor
+from omicsworth.cohort.task_data import ClinicalReading, Predictor
 from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray
 from omicsworth.core.matrix import Matrix
 from omicsworth.core.records import Record
@@ -14,6 +14,7 @@ from omicsworth.evaluation.fold import Model, Patients
 from omicsworth.normalization.encoding import ClinicalTransform
 from omicsworth.normalization.omics import OmicsTransform
 from omicsworth.outcomes.calibration import Calibration
+from omicsworth.readers.assay import AssayReading
 from omicsworth.study.fields import CLINICAL
 from omicsworth.study.keys import ModelKey, unjoined
 from omicsworth.study.naming import FIXED_LABELS
@@ -23,6 +24,8 @@ class AssayInput(Record):
     kind: str
     features: tuple[str, ...]
     transform: OmicsTransform
+    reading: AssayReading | None = None
+    """None in a model of format 1."""
 
 
 class About(Record):
@@ -38,6 +41,8 @@ class About(Record):
     version: str
     whole_cohort: bool
     """Whether `performance` comes from the leaky preprocessing that mimics Polewko-Klim."""
+    reading: ClinicalReading | None = None
+    """None in a model of format 1."""
 
     @classmethod
     def upgraded(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from omicsworth.evaluation.task_summary import TaskSummary
 from omicsworth.model.final_model import About, AssayInput, FinalModel
 from omicsworth.model.handover import BatchView, FinalFacts, Headline
 from omicsworth.normalization.omics import FATES
+from omicsworth.readers.assay import Assay, AssayReading
 from omicsworth.study.fields import CLINICAL
 from omicsworth.study.keys import BEST, ModelKey
 from omicsworth.study.settings import ModelSettings
@@ -91,15 +92,21 @@ class FinalFold:
             batch_column=settings.batch_column,
             version=version("omicsworth"),
             whole_cohort=settings.whole_cohort,
+            reading=self._inputs.task.clinical_reading,
         )
 
     def _assay_input(self, name: str, columns: IndexArray) -> AssayInput:
         transform = self._normalization.assays[name]
-        features = self._inputs.assays[name].features
+        assay = self._inputs.assays[name]
+        features = tuple(assay.features[column] for column in transform.features_for(columns).tolist())
+        # A simulated assay was never read.
+        reading = assay.reading if isinstance(assay, Assay) else AssayReading()
+        places = {feature: reading.places[feature] for feature in features if feature in reading.places}
         return AssayInput(
             kind=self._settings.kinds[name],
-            features=tuple(features[column] for column in transform.features_for(columns).tolist()),
+            features=features,
             transform=transform.only(columns),
+            reading=replace(reading, places=places),
         )
 
     def _facts(self, model: FinalModel) -> FinalFacts:

@@ -4,8 +4,6 @@ import warnings
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,133 +11,156 @@ import pandas as pd
 from omicsworth.core import storage
 from omicsworth.errors import InputError, listing
 from omicsworth.model.final_model import FinalModel
+from omicsworth.model.new_patients import Given, NewPatients, read_new_patients
 from omicsworth.model.scoring import score_patients
-from omicsworth.readers.assay import Assay
-from omicsworth.readers.assay_file import read_assay, sample_labels
-from omicsworth.readers.clinical import ClinicalTable, read_clinical
-from omicsworth.readers.header import find_column
-from omicsworth.readers.locations import find_files
-from omicsworth.readers.roster import Ids, from_barcode, in_patient_order
 from omicsworth.study.fields import CLINICAL
-from omicsworth.study.naming import model_in_words, split_key
-from omicsworth.study.sources import ClinicalSource, ModalitySource
-
-Table: TypeAlias = str | PathLike[str] | pd.DataFrame
-ANY_TUMOUR = ["primary", "recurrence", "metastasis"]
 
 
 class SavedModel:
-    """`inputs` names the features needed of each modality. `performance` is cross-validated; `cutoff` is on `score`."""
+    """A fitted model with its preprocessing, as `load_model` and `evaluate` give it.
+
+    Attributes
+    ----------
+    inputs : dict of list of str
+        The features that it needs of each modality.
+    performance : dict of float
+        Its cross-validated AUC and the interval.
+    cutoff : float
+        The `score` that separates the predicted classes.
+    """
 
     def __init__(self, record: FinalModel) -> None:
-        self.record, self.performance, self.cutoff = record, record.performance, record.calibration.cutoff
+        self.record = record
+        self.performance = record.performance
+        self.cutoff = record.calibration.cutoff
         predictors = [record.predictors[index].name for index in record.used_predictors]
         self.inputs = {
-            name: list(record.assays[name].features) if name != CLINICAL else predictors for name in record.modalities
+            name: predictors if name == CLINICAL else list(record.assays[name].features) for name in record.modalities
         }
 
     def __repr__(self) -> str:
-        about, (model, modalities) = self.record.about, split_key(self.record.key)
+        record = self.record
+        about = record.about
         needs = ", ".join(f"{name} ({len(features)} features)" for name, features in self.inputs.items()) or "nothing"
         lines = [
             f"Predicts {about.outcome}. Fitted on {about.n_patients} patients of {about.cohort} by omicsworth "
             f"{about.version}.",
-            f"Model: {model_in_words(model)}, given {modalities}. It needs {needs}.",
+            f"Model: {record.label}, given {'+'.join(record.key.modalities)}. It needs {needs}.",
             "Cross-validated AUC {auc:.3f} (95% interval {auc_low:.3f} to {auc_high:.3f}).".format(**self.performance),
         ]
-        lines += ["That AUC is optimistic: preprocessing saw the test patients."] * about.whole_cohort
-        return "\n".join(
-            lines
-            + ["The file holds training patients' values: share it as you would their data."]
-            * self.record.holds_patient_rows
-        )
+        if about.whole_cohort:
+            lines.append("That AUC is optimistic: preprocessing saw the test patients.")
+        if record.holds_patient_rows:
+            lines.append("The file holds training patients' values: share it as you would their data.")
+        return "\n".join(lines)
 
-    def predict(self, inputs: Mapping[str, Table | list[Table]]) -> pd.DataFrame:
-        """One row per patient. Each input is a file or a data frame; clinical data may be several."""
-        if lacking := [name for name in self.inputs if name not in inputs]:
+    def predict(self, inputs: Mapping[str, Given | list[Given]]) -> pd.DataFrame:
+        """Score new patients. Their data are read as the training data were, and aligned by name.
+
+        Parameters
+        ----------
+        inputs : dict
+            For each modality in `inputs`: a path, a DataFrame or an AnnData object. Clinical data may be a list.
+            Ids are in the index or in the id column.
+
+        Returns
+        -------
+        DataFrame
+            One row per patient, with `patient`, `score`, `probability`, `predicted` and `notes`. A patient who lacks
+            an assay, or most of its values, has no score.
+
+        Raises
+        ------
+        InputError
+            If a modality is not given, or more than a tenth of its features are absent.
+
+        Warns
+        -----
+        UserWarning
+            Of features that were imputed, and of samples that were not scored.
+        """
+        given = {name: list(item) if isinstance(item, list | tuple) else [item] for name, item in inputs.items()}
+        if lacking := [name for name in self.inputs if not given.get(name)]:
             raise InputError(f"The model needs {listing(self.inputs, 20)}, but {listing(lacking, 20)} was not given.")
-        with TemporaryDirectory() as folder:
-            try:
-                paths = {
-                    name: _as_files(name, given, Path(folder))
-                    for name, given in inputs.items()
-                    if name in (CLINICAL, *self.inputs)
-                }
-                table, assays = self._read(paths)
-                patients = [patient for patient in table.patients if patient not in table.without_sample]
-                scored = score_patients(self.record, table, assays, patients, self._batches(table, patients))
-            except InputError as problem:
-                raise InputError(str(problem).replace(f"{folder}/", "")) from None
-        unscored = [
-            f"{own.file}: {len(own.set_aside)} samples were not scored, such as {label} ({reason})."
-            for own in assays.values()
-            for label, reason in list(own.set_aside.items())[:1]
-        ]
-        for note in scored.notes + unscored:
-            warnings.warn(note.replace(f"{folder}/", ""), stacklevel=2)
-        calibration, known = self.record.calibration, ~np.isnan(scored.scores)
-        return pd.DataFrame(
+        new = read_new_patients(self.record, given)
+        units = new.units
+        scored = score_patients(self.record, units.table, new.assays, units.rows, self._batches(new))
+        if tie := units.arbitrary_choice(units.ties):
+            scored.notes.append(f"{tie.fact} Give only the samples that are to be scored.")
+        for note in (*scored.notes, *_unscored_samples(new)):
+            warnings.warn(note, stacklevel=2)
+        for patient, kind, notes in zip(units.owners, units.types, scored.patient_notes, strict=True):
+            if patient in units.unfit:
+                notes.append(units.unfit[patient].replace("`where`", "the training patients'"))
+            if kind and kind not in new.trained_types:
+                notes.append(f"a {kind} sample")
+        calibration = self.record.calibration
+        has_score = ~np.isnan(scored.scores)
+        table = pd.DataFrame(
             {
-                "patient": patients,
+                "patient": _with_given_ids(units.table.patients, given, self.record.about.id_column),
                 "score": scored.scores,
-                "probability": np.where(known, calibration.probability(np.nan_to_num(scored.scores)), np.nan),
-                "predicted": pd.Series(calibration.predicted(scored.scores), dtype="Int8").where(known),
+                "probability": np.where(has_score, calibration.probability(np.nan_to_num(scored.scores)), np.nan),
+                "predicted": pd.Series(calibration.predicted(scored.scores), dtype="Int8").where(has_score),
                 "notes": ["; ".join(notes) for notes in scored.patient_notes],
             }
         )
+        return table[~np.isin(units.owners, units.table.without_sample)].reset_index(drop=True)
 
-    def _read(self, paths: Mapping[str, list[Path]]) -> tuple[ClinicalTable, dict[str, Assay]]:
-        about, sources = self.record.about, {}
-        for name, assay in self.record.assays.items():
-            if len(paths[name]) > 1:
-                raise InputError(f'"{name}" is given {len(paths[name])} times, but an assay is read from one file.')
-            source = ModalitySource.model_validate({"path": str(paths[name][0]), "kind": assay.kind})
-            files = find_files(paths[name], source, Path())
-            sources[name] = (source, files, *sample_labels(files, source, assay.features))
-        clinical = ClinicalSource.model_validate(
-            {"path": CLINICAL, "id": about.id_column, "sample_id": about.sample_column, "sample_types": ANY_TUMOUR}
-        )
-        if CLINICAL in paths:
-            table = read_clinical(find_files(paths[CLINICAL], clinical, Path()).tables, clinical)
-        else:
-            patients: set[str] = set()
-            for _, files, _, labels in sources.values():
-                owners = {barcode.patient if (barcode := from_barcode(label)) else label for label in labels}
-                patients |= owners - set(Ids(patients).match(owners, files.tables[0]))
-            table = ClinicalTable(tuple(in_patient_order(patients)), {}, {}, tuple(ANY_TUMOUR), ())
-        assays = {}
-        for name, (source, files, patients_in, _) in sources.items():
-            oriented = source.model_copy(update={"patients_in": patients_in})
-            assays[name] = read_assay(
-                files.tables[0],
-                oriented,
-                table.roster(),
-                (about.id_column, about.sample_column),
-                files.sequenced,
-                self.record.assays[name].features,
-            )
-        return table, assays
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model to a file, which `load_model` and `omicsworth predict` read.
 
-    def _batches(self, table: ClinicalTable, patients: list[str]) -> list[str]:
+        Parameters
+        ----------
+        path : path-like
+            By custom it ends in `.model`.
+        """
+        storage.save(Path(path).expanduser(), self.record, {})
+
+    def _batches(self, new: NewPatients) -> list[str]:
+        table = new.units.table
         name = self.record.about.batch_column
-        if name is None or find_column(name, list(table.columns)) is None:
-            return [""] * len(patients)
-        batch_of = dict(zip(table.patients, table.column(name).values(), strict=True))
-        return [batch_of[patient] for patient in patients]
+        return table.column(name).values() if name and table.has(name) else [""] * len(table.patients)
 
 
-def _as_files(name: str, given: Table | list[Table], folder: Path) -> list[Path]:
-    """A data frame goes through the same reader as a file, so that both give the same scores."""
-    paths = []
-    for number, table in enumerate(given if isinstance(given, list) else [given], 1):
-        if isinstance(table, pd.DataFrame):
-            paths.append(folder / (f"the {name} data frame" + f" {number}" * (number > 1)))
-            table.to_csv(paths[-1], sep="\t", index=not isinstance(table.index, pd.RangeIndex))
-        else:
-            paths.append(Path(table))
-    return paths
+def _unscored_samples(new: NewPatients) -> list[str]:
+    notes = []
+    for name, assay in new.assays.items():
+        unused = sorted(set(range(len(assay.patients))).difference(new.units.rows[name].tolist()))
+        reasons = assay.set_aside | {assay.samples[row]: "not the patient's chosen sample" for row in unused}
+        if reasons:
+            label, reason = next(iter(reasons.items()))
+            notes.append(f"{assay.file}: {len(reasons)} samples were not scored, such as {label} ({reason}).")
+    return notes
+
+
+def _with_given_ids(
+    patients: tuple[str, ...], given: Mapping[str, list[Given]], id_column: str
+) -> list[str] | list[int]:
+    """Ids are text within omicsworth. Whole numbers are given back as such, so that tables can be joined on them."""
+    first = given.get(CLINICAL, next(iter(given.values())))[0]
+    if isinstance(first, pd.DataFrame):
+        ids = first.get(id_column, first.index)
+        if pd.api.types.is_integer_dtype(ids.dtype) and set(patients) <= set(ids.astype(str)):
+            return list(map(int, patients))
+    return list(patients)
 
 
 def load_model(path: str | PathLike[str]) -> SavedModel:
-    """Open a `.model` file. It holds only arrays and text, so no code runs."""
+    """Open a saved model. The file holds only arrays and text, so no code runs.
+
+    Parameters
+    ----------
+    path : path-like
+        A `.model` file, from `models/` of a run's output.
+
+    Returns
+    -------
+    SavedModel
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, or comes from a newer omicsworth.
+    """
     return SavedModel(storage.load(Path(path), FinalModel)[0])

@@ -1,20 +1,21 @@
 """Score new patients: align their data with the model by name, and say what was missing or unseen."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from omicsworth.cohort.predictors import encode
-from omicsworth.core.arrays import FloatMatrix, FloatVector, Mask, as_floats
+from omicsworth.cohort.sample_choice import ABSENT
+from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray, Mask, as_floats
 from omicsworth.core.matrix import Matrix
 from omicsworth.errors import InputError, listing
 from omicsworth.model.final_model import AssayInput, FinalModel
 from omicsworth.normalization.omics import NOT_MEASURED, OmicsTransform, is_extreme
 from omicsworth.readers.assay import Assay
-from omicsworth.readers.clinical import ClinicalTable
-from omicsworth.readers.header import find_column, plain_name
+from omicsworth.readers.clinical import ClinicalTable, Column
+from omicsworth.readers.codes import CODES
+from omicsworth.readers.feature_matching import Matches, match_features
 
 MOST_ABSENT = 0.1
 MOST_MISSING = 0.5
@@ -28,93 +29,96 @@ class Scored(NamedTuple):
     notes: list[str]
 
 
-def _note_absent(absent: list[str], n_needed: int, file: str, notes: list[str]) -> None:
+class TooFewFeaturesError(InputError):
+    """The data lack too much of what a model needs."""
+
+
+def _note_absent(absent: list[str], n_needed: int, file: str, notes: list[str], cause: str = "") -> None:
+    lack = f"{file} lacks {len(absent)} of the model's {n_needed} features"
     if len(absent) > MOST_ABSENT * n_needed:
-        raise InputError(
-            f"{file} lacks {len(absent)} of the model's {n_needed} features, and at most {MOST_ABSENT:.0%} may be "
-            f"absent: {listing(absent)}."
-        )
+        raise TooFewFeaturesError(f"{lack}, and at most {MOST_ABSENT:.0%} may be absent: {listing(absent)}.{cause}")
     if absent:
-        notes.append(
-            f"{file} lacks {len(absent)} of the model's {n_needed} features, which were imputed: {listing(absent, 50)}."
-        )
+        notes.append(f"{lack}, which were imputed: {listing(absent, 50)}.{cause}")
 
 
-def _clinical_values(model: FinalModel, table: ClinicalTable, patients: Sequence[str], scored: Scored) -> FloatMatrix:
-    values, row_of = (
-        np.full((len(patients), len(model.predictors)), np.nan),
-        {own: row for row, own in enumerate(table.patients)},
-    )
-    rows, names = (
-        [row_of[patient] for patient in patients],
-        [model.predictors[index].name for index in model.used_predictors],
-    )
-    absent = [name for name in names if find_column(name, list(table.columns)) is None]
-    _note_absent(absent, len(names), next(iter(table.columns.values())).file if names else "", scored.notes)
-    for index in model.used_predictors:
-        predictor, transform = model.predictors[index], model.clinical.variables[index]
-        if predictor.name in absent or transform is None:
-            continue
-        column = table.column(predictor.name)
-        values[:, index], given = encode(predictor, column, np.isin(table.patients, patients))[rows], column.values()
-        coded = transform.code(values[:, index])
-        for notes, row, value, code in zip(scored.patient_notes, rows, values[:, index], coded, strict=True):
-            if np.isnan(value) or (transform.type == "nominal" and value not in transform.levels):
-                notes.append(
-                    f'{predictor.name} "{column.cells[row]}" unseen' if given[row] else f"{predictor.name} missing"
-                )
-            elif not 0 <= code <= 1:
-                notes.append(f"{predictor.name} outside the training range")
+def _predictor_values(model: FinalModel, index: int, column: Column, scored: Scored) -> FloatVector:
+    predictor = model.predictors[index]
+    transform = model.clinical.variables[index]
+    assert transform is not None
+    name = predictor.name
+    values = encode(predictor, column, np.ones(len(column.cells), bool))
+    # The training patients' values are coded from 0 to 1.
+    coded = transform.code(values)
+    is_code = np.isin(values, [code for code in CODES if code > 100 or code < -1]) & (np.abs(coded - 0.5) > 1.5)
+    if model.about.reading is None or column.has_no_codes:
+        is_code[:] = False
+    for row, (notes, given) in enumerate(zip(scored.patient_notes, column.values(), strict=True)):
+        if is_code[row]:
+            notes.append(f"{name} {values[row]:g} taken as missing")
+        elif np.isnan(values[row]) or (transform.type == "nominal" and values[row] not in transform.levels):
+            notes.append(f'{name} "{column.cells[row]}" unseen' if given else f"{name} missing")
+        elif not 0 <= coded[row] <= 1:
+            notes.append(f"{name} outside the training range")
+    return np.where(is_code, np.nan, values)
+
+
+def _clinical_values(model: FinalModel, table: ClinicalTable, scored: Scored) -> FloatMatrix:
+    values = np.full((len(table.patients), len(model.predictors)), np.nan)
+    names = {index: model.predictors[index].name for index in model.used_predictors.tolist()}
+    _note_absent([name for name in names.values() if not table.has(name)], len(names), table.place, scored.notes)
+    for index, name in names.items():
+        if table.has(name) and model.clinical.variables[index] is not None:
+            values[:, index] = _predictor_values(model, index, table.column(name), scored)
     if names:
         scored.scores[np.isnan(values[:, model.used_predictors]).all(axis=1)] = np.nan
     return values
 
 
-def _columns_of(features: Sequence[str], assay: Assay) -> dict[str, int]:
-    """Where each of the model's features is in the assay, if it is there."""
-    column_of = {feature: column for column, feature in enumerate(assay.features)}
-    found = {feature: column_of[feature] for feature in features if feature in column_of}
-    if len(found) < len(features):
-        # Names may have passed through R, which turns dashes into dots. A name that two features share stays absent.
-        loose = defaultdict(list)
-        for feature in column_of.keys() - found.keys():
-            loose[plain_name(feature)].append(column_of[feature])
-        for feature in set(features) - found.keys():
-            if len(candidates := loose[plain_name(feature)]) == 1:
-                found[feature] = candidates[0]
-    return found
+def _note_matches(wanted: AssayInput, assay: Assay, matches: Matches, scored: Scored) -> float:
+    """Says what is absent or uncertain, and returns the value of an absent feature."""
+    file = assay.file
+    n_needed = len(wanted.features)
+    absent = [feature for feature in wanted.features if feature not in matches.columns]
+    if matches.by_position:
+        scored.notes.append(
+            f"{file}: {len(matches.by_position)} features that share a name are matched by position only: "
+            f"{listing(matches.by_position)}."
+        )
+    is_taxa = wanted.kind == "microbiome"
+    lists_only_finds = wanted.transform.scale != "centred" if is_taxa else assay.reading.unlisted_is_zero
+    if lists_only_finds and not matches.unplaced:
+        if is_taxa and len(absent) == n_needed:
+            raise TooFewFeaturesError(f"{file} has none of the model's {n_needed} taxa, such as {listing(absent, 3)}.")
+        if absent:
+            what = "taxa" if is_taxa else "genes"
+            scored.notes.append(
+                f"{file} does not list {len(absent)} of the model's {n_needed} {what}, so they count as 0."
+            )
+        return 0
+    cause = ""
+    if matches.unplaced:
+        cause = (
+            f" {listing(matches.unplaced)} cannot be told from other features of the same name. Keep the training "
+            "file's order, or train with a column of distinct names as `id`."
+        )
+    _note_absent(absent, n_needed, file, scored.notes, cause)
+    return NOT_MEASURED
 
 
-def _note_unlisted_taxa(absent: list[str], n_needed: int, file: str, notes: list[str]) -> None:
-    if len(absent) == n_needed:
-        raise InputError(f"{file} has none of the model's {n_needed} taxa, such as {listing(absent, 3)}.")
-    if absent:
-        notes.append(f"{file} does not list {len(absent)} of the model's {n_needed} taxa, so they count as 0.")
-
-
-def _assay_values(name: str, wanted: AssayInput, assay: Assay, patients: Sequence[str], scored: Scored) -> FloatMatrix:
-    features = wanted.features
-    column_of = _columns_of(features, assay)
-    present = np.array([feature in column_of for feature in features])
-    absent = [feature for feature in features if feature not in column_of]
-    unlisted_is_zero = wanted.kind == "microbiome" and wanted.transform.scale != "centred"
-    note_absent = _note_unlisted_taxa if unlisted_is_zero else _note_absent
-    note_absent(absent, len(features), assay.file, scored.notes)
-
-    row_of = {patient: row for row, patient in enumerate(assay.patients)}
-    listed = np.array([patient in row_of for patient in patients])
-    rows = [row_of[patient] for patient in patients if patient in row_of]
-    values = np.full((len(patients), len(features)), np.nan, np.float32, order="F")
-    values[:, ~present] = 0 if unlisted_is_zero else NOT_MEASURED
-    columns = [column_of[feature] for feature in features if feature in column_of]
-    values[np.ix_(listed, present)] = as_floats(assay.values[np.ix_(rows, columns)], np.float32)
+def _assay_values(name: str, wanted: AssayInput, assay: Assay, rows: IndexArray, scored: Scored) -> FloatMatrix:
+    matches = match_features(wanted.features, wanted.reading, assay)
+    present = np.array([feature in matches.columns for feature in wanted.features])
+    columns = [matches.columns[feature] for feature in wanted.features if feature in matches.columns]
+    listed = rows != ABSENT
+    values = np.full((len(rows), len(present)), np.nan, np.float32, order="F")
+    values[:, ~present] = _note_matches(wanted, assay, matches, scored)
+    values[np.ix_(listed, present)] = as_floats(assay.values[np.ix_(rows[listed], columns)], np.float32)
 
     # Where the model has learned what a gap means, a gap is a result and not a lack of data.
     counted = present.copy()
     counted[wanted.transform.reading.gaps.features] = False
     n_missing = np.isnan(values[:, counted]).sum(axis=1)
-    has_data = listed.copy()
-    has_data[listed] = assay.index().missing_shares[rows] < 1
+    has_data = listed & (assay.index().missing_shares[rows] < 1)
     for notes, is_measured, count in zip(scored.patient_notes, has_data, n_missing, strict=True):
         if not is_measured:
             notes.append(f"no {name} data")
@@ -143,25 +147,37 @@ def _note_batches(model: FinalModel, batches: Sequence[str], scored: Scored) -> 
     known = next((assay.transform.batches for assay in model.assays.values() if assay.transform.batches), None)
     if known is None:
         return
+    corrected = []
     for notes, batch, group in zip(scored.patient_notes, batches, known.groups_of(batches), strict=True):
-        if group < 0:
+        if group >= 0:
+            corrected.append(batch)
+        else:
             notes.append(f'batch "{batch}" unseen, so not corrected' if batch else "no batch, so not corrected")
+    if corrected:
+        scored.notes.append(
+            f"{len(corrected)} patients were corrected as members of the training batches "
+            f"{listing(sorted(set(corrected)))}. If theirs only have the same names, rename them."
+        )
 
 
 def score_patients(
     model: FinalModel,
     table: ClinicalTable,
     assays: Mapping[str, Assay],
-    patients: Sequence[str],
+    rows: Mapping[str, IndexArray],
     batches: Sequence[str] | None,
 ) -> Scored:
-    """`batches` is None for patients who are known to be in none of the training batches."""
-    scored = Scored(scores=np.zeros(len(patients)), patient_notes=[[] for _ in patients], notes=[])
-    clinical = _clinical_values(model, table, patients, scored)
+    """Scores the patients of `table`, whose row in each assay is given by `rows`.
+
+    `batches` is None for patients who are known to be in none of the training batches.
+    """
+    n_patients = len(table.patients)
+    scored = Scored(scores=np.zeros(n_patients), patient_notes=[[] for _ in range(n_patients)], notes=[])
+    clinical = _clinical_values(model, table, scored)
     stored = {
-        name: _assay_values(name, wanted, assays[name], patients, scored) for name, wanted in model.assays.items()
+        name: _assay_values(name, wanted, assays[name], rows[name], scored) for name, wanted in model.assays.items()
     }
-    matrices = model.matrices(clinical, stored, batches or [""] * len(patients))
+    matrices = model.matrices(clinical, stored, batches or [""] * n_patients)
     for name, wanted in model.assays.items():
         for row in np.flatnonzero(_on_another_scale(wanted.transform, stored[name], matrices[name])).tolist():
             scored.patient_notes[row].append(f"{name} seems to be on another scale than in training")

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from omicsworth.cohort.task_data import TaskData
+from omicsworth.cohort.task_data import TaskData, flow_in_words
 from omicsworth.errors import InputError
 from omicsworth.model.handover import Headline, Validation
-from omicsworth.model.scoring import score_patients
+from omicsworth.model.scoring import TooFewFeaturesError, score_patients
 from omicsworth.readers.assay import Assay
 from omicsworth.readers.clinical import ClinicalTable
 from omicsworth.study.settings import ValidateSettings
@@ -34,6 +35,7 @@ def validate(
     settings: ValidateSettings, task: TaskData, table: ClinicalTable, assays: Mapping[str, Assay], headline: Headline
 ) -> Validation:
     notes = _shared_patients(settings, task, headline)
+    table = replace(table, patients=task.patients, rows=task.clinical_rows)
     scores = {}
     batches = task.batches if settings.same_batches else None
     if batches is None and any(
@@ -46,7 +48,11 @@ def validate(
         if lacking := sorted(set(model.assays) - set(assays)):
             notes.append(f"{key} was not scored, for lack of {' and '.join(lacking)}.")
             continue
-        scored = score_patients(model, table, assays, task.patients, batches)
+        try:
+            scored = score_patients(model, table, assays, task.rows, batches)
+        except TooFewFeaturesError as problem:
+            notes.append(f"{key} was not scored: {problem} `shared_features: true` trains on what both cohorts have.")
+            continue
         scores[key] = scored.scores
         has_scores &= ~np.isnan(scored.scores)
         notes += scored.notes
@@ -54,12 +60,14 @@ def validate(
             counts = Counter(note for of_patient in scored.patient_notes for note in of_patient)
             notes += [f"{note}: {count} patients." for note, count in counts.most_common(MOST_NOTES)]
     outcome = task.outcome.take(has_scores)
+    unscored = tuple(np.array(task.patients)[~has_scores].tolist())
     if outcome.most_folds(task.groups[has_scores]) < 2:
         raise InputError(
-            f'Cohort "{settings.cohort}" has fewer than two patients of a class with enough data to be scored.'
+            f'Cohort "{settings.cohort}" has fewer than two patients of a class with enough data to be scored. '
+            + flow_in_words(len(outcome), task.left_out | {"too many missing values": unscored})
         )
-    if not has_scores.all():
-        notes.append(f"{np.sum(~has_scores)} patients had too many missing values to be scored.")
+    if unscored:
+        notes.append(f"{len(unscored)} patients had too many missing values to be scored.")
     return Validation(
         cohort=settings.cohort,
         task=settings.name,

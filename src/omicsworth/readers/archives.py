@@ -39,8 +39,9 @@ def _members(archive: Path) -> Iterator[_Member]:
 
 
 def unpack(archive: Path, wanted: Callable[[PurePosixPath], bool], folder: Path) -> list[PurePosixPath]:
-    """Returns the names of all its files. Links and devices are never created."""
-    names, total = [], 0
+    """Writes the wanted files under `folder`, and returns the names of all. Links and devices are never created."""
+    names = []
+    total = 0
     try:
         for member in _members(archive):
             name = PurePosixPath(member.name.replace("\\", "/"))

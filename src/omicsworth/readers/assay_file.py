@@ -1,205 +1,193 @@
-"""Stream a matrix of any size and either orientation into an `Assay`."""
+"""Read an assay of any size and shape: a matrix that lies either way, a long table, a MAF, or a file per sample."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
-import pyarrow as pa
 
-from omicsworth.core.arrays import Array, IndexArray, Mask, as_floats
-from omicsworth.errors import InputError, listing
-from omicsworth.readers.assay import Assay, distinct_names, wanted_features
-from omicsworth.readers.cells import MISSING, parse_numbers
-from omicsworth.readers.header import Table, is_row_counter, open_table, plain_name
-from omicsworth.readers.limits import MOST_FEATURES, refuse_above
+from omicsworth.errors import InputError
+from omicsworth.readers import feature_names, formats, limits
+from omicsworth.readers.assay import Assay
+from omicsworth.readers.assembling import Request, assemble_assay
+from omicsworth.readers.cells import is_number
+from omicsworth.readers.feature_names import Needed
+from omicsworth.readers.grid import Table
+from omicsworth.readers.header import find_column, is_row_counter
+from omicsworth.readers.identifying import Naming, declared_naming, naming_of, spread_over
 from omicsworth.readers.locations import Files
-from omicsworth.readers.maf import is_maf_header, maf_calls, read_maf
-from omicsworth.readers.orientation import find_layout, is_annotation, spread_over
-from omicsworth.readers.roster import Chosen, Roster, in_patient_order
+from omicsworth.readers.long_table import long_roles, scan_long_table, scan_sample_files
+from omicsworth.readers.maf import scan_maf
+from omicsworth.readers.meaning import Meaning
+from omicsworth.readers.opening import open_table
+from omicsworth.readers.orientation import Layout, find_layout, unrecognised_ids, with_one_header_row
+from omicsworth.readers.roster import Roster
 from omicsworth.readers.rows import Row
-from omicsworth.readers.scan import Scan, scan_rows
-from omicsworth.readers.spool import Spool
+from omicsworth.readers.scan import Scan, scan_samples_in_columns, scan_samples_in_rows
 from omicsworth.study.sources import ModalitySource
 
-
-def _positions(scan: Scan, labels: Sequence[str], chosen: Sequence[str], in_rows: bool, path: Path) -> IndexArray:
-    """Where each chosen label is. One that appears twice must have the same values both times."""
-    positions, starts = defaultdict(list), np.cumsum([0, *scan.batches.lengths])
-    for position, label in enumerate(labels):
-        positions[label].append(position)
-
-    def values_at(position: int) -> Array:
-        batch = int(starts.searchsorted(position, "right")) - 1
-        parts = (
-            [scan.batches[batch][position - starts[batch]]]
-            if in_rows
-            else [scan.batches[own][:, position].copy() for own in range(len(starts) - 1)]
-        )
-        return np.concatenate([as_floats(part, np.float32) for part in parts])
-
-    for label in chosen:
-        first, *others = positions[label]
-        if any(not np.array_equal(values_at(first), values_at(other), equal_nan=True) for other in others):
-            raise InputError(
-                f'{path}: "{label}" appears {len(others) + 1} times with different values. Remove all but one.'
-            )
-    return np.array([positions[label][0] for label in chosen])
+OTHER_MEASURES = "columns or files that `samples` does not fit"
 
 
-def _assemble(batches: Spool, samples: IndexArray, features: IndexArray, patients_in_rows: bool) -> Array:
-    values = np.empty((len(samples), len(features)), batches.dtype, order="F")
-    rows, columns, target = (samples, features, values) if patients_in_rows else (features, samples, values.T)
-    destination = np.full(sum(batches.lengths), -1)
-    destination[rows] = np.arange(len(rows))
-    for index, own in enumerate(np.split(destination, np.cumsum(batches.lengths)[:-1])):
-        part = (batches[index] if own.min() >= 0 else batches[index][own >= 0]).take(columns, axis=1)
-        target[own[own >= 0]] = part if part.dtype == values.dtype else as_floats(part, np.float32)
-    batches.close()
-    return values
+def _with(request: Request, **options: object) -> Request:
+    return request._replace(source=request.source.model_copy(update=options))
 
 
-def _require_patients(chosen: Chosen, table: Table, labels: Sequence[str], roster: Roster) -> None:
-    if chosen.labels:
-        return
-    if any(map(roster.knows, labels)):
-        raise InputError(f"{table.path}: no sample is of a type listed in `sample_types`.")
-    raise InputError(
-        f"{table.path}: no patient of the clinical table is in the header ({listing(table.names[1:3])}) or in the "
-        f"first column ({listing(row.cells(1)[0] for row in table.first_rows[:2])}). If these are sample ids, add a "
-        "sample table to the clinical files."
-    )
+def _declared_bookkeeping(table: Table, scan: Scan) -> None:
+    if table.bookkeeping:
+        scan.flagged |= {
+            index: table.bookkeeping[name] for index, name in enumerate(scan.names) if name in table.bookkeeping
+        }
+
+
+def _from_rows(table: Table, layout: Layout, meaning: Meaning, request: Request) -> Assay:
+    naming = layout.naming
+
+    @cache
+    def is_sample(label: str) -> bool:
+        return naming.roster.admits_new or naming.knows(label)
+
+    if roles := long_roles(table, request.source, layout.label_column):
+        scan = scan_long_table(table, layout.label_column, roles, meaning, is_sample)
+        request = _with(request, feature=table.names[roles.feature], value=table.names[roles.value])
+    else:
+        others = np.delete(np.arange(len(table.names)), layout.label_column)
+        names = [table.names[index] for index in others.tolist()]
+        columns = others[feature_names.wanted_features(names, request.source, table.file)]
+        if not len(columns):
+            raise InputError(f"{table.file} has no features.")
+        # They are applied here, so that the other columns of a wide table are never converted.
+        request = _with(request, columns=[name for name in request.source.columns if name in names], exclude_columns=[])
+        scan = scan_samples_in_rows(table, layout.label_column, columns, meaning, is_sample)
+        id_columns = set(layout.other_id_columns)
+        [first_column] = table.head.columns([0])
+        if not table.names[0] or (len(first_column) >= 10 and is_row_counter(first_column)):
+            id_columns.add(0)
+        scan.flagged |= dict.fromkeys(np.flatnonzero(np.isin(columns, list(id_columns))).tolist(), formats.ANNOTATION)
+        _declared_bookkeeping(table, scan)
+    if not any(map(is_sample, scan.labels)):
+        raise unrecognised_ids(table, naming)
+    limits.refuse_above(len(scan.labels), limits.MOST_PATIENTS, "patients", table.file)
+    return assemble_assay(scan, naming, naming.assign(scan.labels, table.file), meaning, request)
+
+
+def _annotation_columns(table: Table, layout: Layout, meaning: Meaning, kind: str) -> dict[int, str]:
+    """The columns beside the samples' that describe the features, or hold other measures."""
+    naming = layout.naming
+    unknown = [index for index, label in enumerate(layout.labels) if not naming.knows(label)]
+    causes = {index: OTHER_MEASURES for index in unknown if naming.template and not naming.id_in(layout.labels[index])}
+    names = [table.names[index] for index in unknown]
+    found = feature_names.bookkeeping(names, table.format, kind)
+    found |= {slot: formats.ANNOTATION for slot, name in enumerate(names) if name in table.bookkeeping}
+    head = table.head.after(max(len(table.head) - 20, 0))
+    _, text_positions = meaning.of(head.convert(np.array(unknown, int), table.mark), table.mark)
+    found |= dict.fromkeys((text_positions % max(len(unknown), 1)).tolist(), formats.ANNOTATION)
+    for flag in table.format.flags:
+        found |= dict.fromkeys(feature_names.matching(names, flag.column), formats.ANNOTATION)
+    return causes | {unknown[slot]: formats.ANNOTATION for slot in found}
+
+
+def _from_columns(table: Table, layout: Layout, meaning: Meaning, request: Request) -> Assay:
+    labels = layout.labels
+    annotations = _annotation_columns(table, layout, meaning, request.source.kind)
+    annotations.pop(layout.label_column, None)
+    candidates = [
+        index
+        for index, label in enumerate(labels)
+        if label and index != layout.label_column and index not in annotations
+    ]
+    limits.refuse_above(len(candidates), limits.MOST_PATIENTS, "patients", table.file)
+    assigned = layout.naming.assign([labels[index] for index in candidates], table.file)
+    columns = np.array([index for index in candidates if labels[index] in assigned.owners])
+    scan = scan_samples_in_columns(table, layout.label_column, columns, labels, meaning)
+    _declared_bookkeeping(table, scan)
+    for index in sorted(annotations):
+        if table.names[index]:
+            scan.notes.setdefault(annotations[index], []).append(table.names[index])
+    metadata = [name for name, cause in table.bookkeeping.items() if cause == formats.METADATA]
+    scan.notes[formats.METADATA] = metadata
+    return assemble_assay(scan, layout.naming, assigned, meaning, request)
+
+
+def assay_of_table(table: Table, roster: Roster, request: Request, files: Files | None = None) -> Assay:
+    """`files` tells a MAF which samples were sequenced."""
+    limits.refuse_above(len(table.names), limits.MOST_FEATURES, "columns", table.file)
+    if request.needed:
+        request = _with(request, **_options_that_do_not_fit(table, request.source, roster))
+    if table.named_by:
+        applied = [option for option in ("id", "feature") if getattr(request.source, option) == table.named_by]
+        request = _with(request, **dict.fromkeys(applied))._replace(applied=dict.fromkeys(applied, table.named_by))
+    source = request.source
+    if table.format is formats.MAF:
+        scan = scan_maf(table, files.sequenced if files else None, request.needed)
+        naming = naming_of(scan.labels, source, roster, table.file)
+        meaning = Meaning(source.model_copy(update={"zero": []}))
+        return assemble_assay(scan, naming, naming.assign(scan.labels, table.file), meaning, request)
+    table = with_one_header_row(table)
+    meaning = Meaning(source, has_genotypes=table.format is formats.VCF)
+    layout = find_layout(table, source, declared_naming(source, roster), request.id_names, request.needed.includes)
+    read = _from_rows if layout.patients_in_rows else _from_columns
+    return read(table, layout, meaning, request)
+
+
+def _options_that_do_not_fit(table: Table, source: ModalitySource, roster: Roster) -> dict[str, None]:
+    """New patients need not come in the same layout as the training file, so its options apply only where they can."""
+    names = with_one_header_row(table).names
+    unfit = [
+        option for option in ("id", "feature", "value") if find_column(getattr(source, option) or "", names) is None
+    ]
+    if source.sample_id and find_column(source.sample_id, list(roster.other_ids)) is None:
+        unfit.append("sample_id")
+    if source.samples:
+        leading = table.head.columns(range(min(len(names), 40)))
+        labels = [*spread_over(names), *(cells[0] for cells in leading), *(cells[-1] for cells in table.above)]
+        if not any(map(Naming(roster, source.samples).id_in, labels)):
+            unfit.append("samples")
+    return dict.fromkeys(unfit)
+
+
+def _from_sample_files(files: Files, roster: Roster, request: Request) -> Assay:
+    folder = str(files.sample_folder)
+    paths = {path.relative_to(folder).as_posix(): path for path in files.tables}
+    naming = naming_of(list(paths), request.source, roster, folder)
+    others = [label for label in paths if not naming.id_in(label)]
+    assigned = naming.assign([label for label in paths if naming.id_in(label)], folder)
+    meaning = Meaning(request.source)
+    scan, value = scan_sample_files({label: paths[label] for label in assigned.owners}, folder, request.source, meaning)
+    scan.notes[OTHER_MEASURES] = others
+    if value and not request.source.value:
+        scan.notes["reading options that were inferred"] = [f'value: "{value}"']
+        request = _with(request, value=value)
+    return assemble_assay(scan, naming, assigned, meaning, request)
+
+
+def annotation_names(source: ModalitySource, id_names: Sequence[str]) -> list[str]:
+    """The columns of an AnnData object's `obs` and `var` that may hold ids or names."""
+    return [name for name in (source.feature, source.id, *id_names) if name]
 
 
 def read_assay(
-    path: Path,
-    source: ModalitySource,
-    roster: Roster,
-    id_names: Sequence[str] = (),
-    sequenced: Path | None = None,
-    model_genes: Sequence[str] = (),
+    files: Files, source: ModalitySource, roster: Roster, id_names: Sequence[str] = (), needed: Sequence[str] = ()
 ) -> Assay:
-    """`id_names` are what the clinical table calls its id columns. In a MAF, `model_genes` without a row are 0."""
+    """`id_names` are what the clinical table calls its id columns. `needed` are the features of a saved model."""
+    request = Request(source, id_names, Needed(needed), files.panels)
 
     def is_header(row: Row) -> bool:
         cells = row.cells()
-        known = sum(map(roster.knows, set(spread_over(cells))))
-        return (
-            is_maf_header(cells)
-            or (row.text.startswith("#") and known > 1)
-            or (known > 1 and not any(cell.isdigit() for cell in cells))
-        )
+        if row.text.startswith("!"):
+            return False
+        if formats.has_columns_of(formats.MAF, cells[:500]) or formats.has_columns_of(formats.VCF, cells[:10]):
+            return True
+        if not row.is_marked and any(map(is_number, cells)):
+            return False
+        labels = set(spread_over(cells, 1000))
+        n_known = sum(map(roster.knows, labels))
+        # A row of data may hold a patient's id and a sample's or two.
+        return n_known > 3 or (n_known > 1 and 2 * n_known >= len(labels))
 
-    return assay_of_table(open_table(path, source.sheet, is_header), source, roster, id_names, sequenced, model_genes)
-
-
-def assay_of_table(
-    table: Table,
-    source: ModalitySource,
-    roster: Roster,
-    id_names: Sequence[str] = (),
-    sequenced: Path | None = None,
-    model_genes: Sequence[str] = (),
-) -> Assay:
-    path = table.path
-    if is_maf_header(table.names):
-        return read_maf(table, source, roster, sequenced, model_genes)
-    refuse_above(len(table.names), MOST_FEATURES, "columns", path)
-    declared = None if source.patients_in is None else source.patients_in == "rows"
-    in_rows, label_column = find_layout(table, source, roster.knows, id_names, declared)
-    others = np.delete(np.arange(len(table.names)), label_column)
-    if in_rows:
-        counter = not table.names[0] and is_row_counter([row.cells(1)[0] for row in table.first_rows])
-        others = others[others > 0] if counter else others
-        columns = others[wanted_features([table.names[index] for index in others], source, path)]
+    if files.sample_folder:
+        assay = _from_sample_files(files, roster, request)
     else:
-        chosen = roster.choose([table.names[index] for index in others if table.names[index]], path)
-        _require_patients(chosen, table, table.names, roster)
-        used = set(chosen.labels.values())
-        columns = np.array([index for index in others if table.names[index] in used])
-    if not len(columns):
-        raise InputError(f"{path} has no features.")
-    scan = scan_rows(table, label_column, columns, in_rows, source.kind)
-    header = [table.names[index] for index in columns]
-    labels, names = (scan.labels, header) if in_rows else (header, scan.labels)
-    if in_rows:
-        chosen = roster.choose(labels, path)
-        _require_patients(chosen, table, labels, roster)
-    features, notes = _choose_features(
-        scan, names, np.ones(len(names), bool) if in_rows else wanted_features(names, source, path), id_names, path
-    )
-    text_columns = [] if in_rows else _text_columns(table, chosen)
-    notes["annotations"] += tuple(text_columns)
-    patients = in_patient_order(chosen.labels)
-    samples = _positions(scan, labels, [chosen.labels[patient] for patient in patients], in_rows, path)
-    values = _assemble(scan.batches, samples, np.array(list(features.values())), in_rows)
-    set_aside = {label: reason for label, reason in chosen.set_aside.items() if label not in text_columns}
-    return Assay(
-        str(path),
-        tuple(patients),
-        tuple(features),
-        values,
-        set_aside,
-        {cause: own for cause, own in notes.items() if own},
-    )
-
-
-def sample_labels(files: Files, source: ModalitySource, features: Sequence[str]) -> tuple[str | None, list[str]]:
-    """For new patients: whether they are in rows or columns, told by where a model's features are, and their ids."""
-    table, known = (
-        open_table(files.tables[0], None, lambda row: is_maf_header(row.cells())),
-        set(map(plain_name, features)),
-    )
-    if is_maf_header(table.names):
-        return None, sorted(maf_calls(table, files.sequenced).samples)
-    in_rows = any(plain_name(name) in known for name in table.names[1:])
-    label_column = find_layout(table, source, lambda label: False, (), True).label_column
-    if in_rows:
-        return "rows", [table.fitted(row, pad=False).cell(label_column) for row in table.rows]
-    names = [name for name in table.names[label_column + 1 :] if name]
-    text = _text_columns(table, Chosen({}, dict.fromkeys(names, "")))
-    return "columns", [name for name in names if name not in text]
-
-
-def _text_columns(table: Table, chosen: Chosen) -> list[str]:
-    """The columns beside the patients' that describe the features."""
-    is_text = parse_numbers(
-        pa.array(table.fitted(table.first_rows[-1], pad=True).cells(), pa.string()), table.mark
-    ).is_text
-    return [
-        name
-        for name, text in zip(table.names, is_text, strict=True)
-        if name in chosen.set_aside and (text or is_annotation(name))
-    ]
-
-
-def _choose_features(
-    scan: Scan, names: list[str], wanted: Mask, id_names: Sequence[str], path: Path
-) -> tuple[dict[str, int], dict[str, tuple[str, ...]]]:
-    """Each feature's position by its distinct name, sorted, and notes on the others."""
-    numeric = np.concatenate(scan.with_numbers)
-    for index, place in scan.first_text.items():
-        if numeric[index] and wanted[index]:
-            raise InputError(
-                f'{path}, {place} is not a number. Correct it, leave it empty, or list "{names[index]}" in '
-                "`exclude_columns`."
-            )
-    described = [
-        index
-        for index in np.flatnonzero(wanted).tolist()
-        if index in scan.first_text or names[index] in id_names or is_annotation(names[index])
-    ]
-    wanted = wanted & (numeric | np.array([bool(name) for name in names]))
-    wanted[described] = False
-    if not (wanted & numeric).any():
-        example = f" For example, {next(iter(scan.first_text.values()))}." if scan.first_text else ""
-        raise InputError(f"{path} has no feature with numbers.{example}")
-    positions = np.flatnonzero(wanted).tolist()
-    annotations = scan.annotations if len(scan.annotations) == len(names) else [""] * len(names)
-    distinct, notes = distinct_names(
-        ["" if names[index] in ("NA", "NaN") else names[index] for index in positions],
-        ["" if annotations[index].casefold() in MISSING else annotations[index].strip() for index in positions],
-    )
-    return dict(sorted(zip(distinct, positions, strict=True))), notes | {
-        "annotations": tuple(names[index] for index in described)
-    }
+        table = open_table(files.tables[0], source, is_header, annotation_names(source, id_names))
+        assay = assay_of_table(table, roster, request, files)
+    return replace(assay, file=files.shown(assay.file))

@@ -15,24 +15,40 @@ _RELATIVES = ("not available", "not applicable", "not reported", "not evaluated"
 MISSING = frozenset(
     {"", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "missing", "inf", "+inf", "-inf", "infinity", "-infinity"}
     | {".", "?", "--", "'--", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}
-    | {*_RELATIVES, *(f"[{words}]" for words in _RELATIVES)}
+    | {*_RELATIVES, *(f"[{words}]" for words in (*_RELATIVES, "completed", "null"))}
 )
 # A lone dash is a real category beside "+", but never a number.
 _MISSING_NUMBERS = sorted(MISSING | {"-", "–", "—"})
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?$"
 _TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _STAGING = re.compile(r"(?P<scale>[cp]?[tnmg]|stage |grade )(?P<level>x$|\d|[iv]+)")
+_OTHER_MARK = {".": ",", ",": ".", "": ""}
+_SAMPLED_CHARACTERS = 2000
 
 
-def decimal_mark(texts: Iterable[str]) -> str:
-    """The point or the comma, from those numbers that could not be grouped thousands. Empty if none tells."""
-    sample = "\t" + "\t".join(text if len(text) < 2000 else text[:2000].rpartition("\t")[0] for text in texts) + "\t"
-    counts = {}
-    for mark, other in (".,", ",."):
-        own = re.escape(mark)
-        thousands, number = rf"[1-9]\d{{0,2}}{own}\d{{3}} *\t", rf"[\d{other}]*\d{own}\d+(?:[eE][+-]?\d+)?"
-        counts[mark] = len(re.findall(rf"\t *[+-]?(?!{thousands}){number} *(?=\t)", sample)) if mark in sample else 0
-    return "," if counts[","] > counts["."] else "." if counts["."] else ""
+def is_number(cell: str) -> bool:
+    """With either decimal mark. For telling a table's layout, not for reading its values."""
+    return re.match(_NUMBER, cell.lower().replace(",", ".")) is not None
+
+
+def _count_decimals(sample: str, mark: str) -> int:
+    """How many of the tab-separated cells are numbers in which `mark` cannot be grouping thousands."""
+    if mark not in sample:
+        return 0
+    escaped = re.escape(mark)
+    thousands = rf"[1-9]\d{{0,2}}{escaped}\d{{3}} *\t"
+    number = rf"[\d{_OTHER_MARK[mark]}]*\d{escaped}\d+(?:[eE][+-]?\d+)?"
+    return len(re.findall(rf"\t *[+-]?(?!{thousands}){number} *(?=\t)", sample))
+
+
+def decimal_mark(rows: Iterable[str]) -> str:
+    """The point or the comma, whichever these tab-separated rows use. Empty if none tells."""
+    starts = (row if len(row) < _SAMPLED_CHARACTERS else row[:_SAMPLED_CHARACTERS].rpartition("\t")[0] for row in rows)
+    sample = "\t" + "\t".join(starts) + "\t"
+    n_points = _count_decimals(sample, ".")
+    if _count_decimals(sample, ",") > n_points:
+        return ","
+    return "." if n_points else ""
 
 
 class Numbers(NamedTuple):
@@ -42,9 +58,10 @@ class Numbers(NamedTuple):
 
 
 def parse_numbers(cells: pa.Array, mark: str) -> Numbers:
+    """Numbers as spreadsheets show them, with grouped thousands and `mark` as the decimal mark."""
     cells = pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), "−", "-")
     missing = pc.is_in(cells, pa.array(_MISSING_NUMBERS))
-    grouping = "[ '\u00a0\u202f" + {".": ",", ",": ".", "": ""}[mark] + "]"
+    grouping = f"[ '\u00a0\u202f{_OTHER_MARK[mark]}]"
     grouped = pc.match_substring_regex(cells, rf"^[+-]?[1-9]\d{{0,2}}({grouping}\d{{3}})+([{mark or '.'}]\d+)?$")
     if grouped.true_count:
         cells = pc.if_else(grouped, pc.replace_substring_regex(cells, grouping, ""), cells)
@@ -52,9 +69,8 @@ def parse_numbers(cells: pa.Array, mark: str) -> Numbers:
         cells = pc.replace_substring(cells, ",", ".")
     numeric = pc.match_substring_regex(cells, _NUMBER)
     values = pc.if_else(numeric, cells, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
-    return Numbers(
-        np.where(np.isfinite(values), values, np.nan), ~pc.or_(numeric, missing).to_numpy(zero_copy_only=False)
-    )
+    is_text = ~pc.or_(numeric, missing).to_numpy(zero_copy_only=False)
+    return Numbers(np.where(np.isfinite(values), values, np.nan), is_text)
 
 
 def canonical(cells: Sequence[str], mark: str = ".") -> list[str]:
@@ -65,7 +81,10 @@ def canonical(cells: Sequence[str], mark: str = ".") -> list[str]:
     staged = {word: found for word in set(words) if (found := _STAGING.match(word))}
     scales = {found["scale"] for found in staged.values() if found["level"] != "x"}
     unknown = MISSING | {word for word, found in staged.items() if found["level"] == "x" and found["scale"] in scales}
-    return [
-        f"{number + 0:.15g}" if number == number else "" if word in unknown else _TRUTH.get(word, word)
-        for word, number in zip(words, numbers.tolist(), strict=True)
-    ]
+
+    def spelling(word: str, number: float) -> str:
+        if number == number:
+            return f"{number + 0:.15g}"  # Adding 0 turns -0 into 0.
+        return "" if word in unknown else _TRUTH.get(word, word)
+
+    return list(map(spelling, words, numbers.tolist()))

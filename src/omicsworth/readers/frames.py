@@ -1,34 +1,55 @@
-"""Read tables that are in memory, with the same result as from a file."""
+"""Read tables that are in memory, with the same result as from a file. They are never modified."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from omicsworth.errors import InputError
 from omicsworth.readers.assay import Assay
-from omicsworth.readers.assay_file import assay_of_table
-from omicsworth.readers.clinical import ClinicalTable, join_tables
-from omicsworth.readers.header import Table, find_column, table_of_rows
+from omicsworth.readers.assay_file import annotation_names, assay_of_table
+from omicsworth.readers.assembling import Request
+from omicsworth.readers.clinical import ClinicalTable
+from omicsworth.readers.clinical_file import join_tables, require_coded_columns
+from omicsworth.readers.feature_names import Needed
+from omicsworth.readers.frame_block import table_of_anndata, table_of_frame
+from omicsworth.readers.grid import Table
 from omicsworth.readers.roster import Roster
-from omicsworth.readers.rows import Row
 from omicsworth.study.sources import ClinicalSource, ModalitySource
 
 
-def _table(data: Any, id_names: Sequence[str], label: str) -> Table:
-    frame = data if isinstance(data, pd.DataFrame) else data.to_df()
-    has_ids = any(find_column(name, list(map(str, frame.columns))) is not None for name in id_names)
-    if frame.index.name is None and not has_ids and id_names:
-        frame = frame.rename_axis(id_names[0])
-    lines = frame.to_csv(sep="\t").splitlines()
-    return table_of_rows((Row(*line) for line in enumerate(lines, 1)), Path(label), lambda row: row.line == 1)
+def _is_anndata(data: object) -> bool:
+    return all(hasattr(data, name) for name in ("obs", "var", "obs_names", "var_names", "layers"))
 
 
-def assay_from_frame(data: Any, source: ModalitySource, roster: Roster, id_names: Sequence[str], label: str) -> Assay:
-    """An assay from a data frame or an AnnData object. `label` names it in messages."""
-    return assay_of_table(_table(data, id_names, label), source, roster, id_names)
+def frame_table(data: object, label: str) -> Table:
+    """A data frame or a series as a table. Of an AnnData object, `obs`."""
+    if isinstance(data, pd.Series):
+        data = data.to_frame()
+    if _is_anndata(data):
+        data = getattr(data, "obs")  # noqa: B009 (known only by its attributes)
+    if not isinstance(data, pd.DataFrame):
+        raise InputError(
+            f"{label} is a {type(data).__name__}. Give a pandas DataFrame with the patients' ids as its index."
+        )
+    return table_of_frame(data, label)
+
+
+def assay_from_frame(
+    data: Any, source: ModalitySource, roster: Roster, id_names: Sequence[str], label: str, needed: Sequence[str] = ()
+) -> Assay:
+    """An assay from a data frame or an AnnData object, which messages call `label`.
+
+    `id_names` are what the clinical table calls its id columns. `needed` are the features of a saved model.
+    """
+    if _is_anndata(data):
+        table = table_of_anndata(data, label, annotation_names(source, id_names), source.layer)
+    else:
+        table = frame_table(data, label)
+    return assay_of_table(table, roster, Request(source, id_names, Needed(needed)))
 
 
 def clinical_from_frames(frames: Sequence[pd.DataFrame], source: ClinicalSource, label: str) -> ClinicalTable:
-    """A clinical table from data frames whose ids are in the index or in the id column."""
-    return join_tables([_table(frame, [source.id], label) for frame in frames], source)
+    """A clinical table from data frames whose ids are in the id column or else in the index."""
+    labels = [label if number == 1 else f"{label} {number}" for number in range(1, len(frames) + 1)]
+    return require_coded_columns(join_tables(map(frame_table, frames, labels), source), source)

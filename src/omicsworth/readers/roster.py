@@ -1,30 +1,20 @@
-"""Match the ids in any file to the cohort's patients, and choose one sample for each."""
+"""Match the ids in any file to the cohort's patients and samples."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from omicsworth.errors import InputError, listing
+from omicsworth.errors import InputError, listing, suggestion
+from omicsworth.readers.header import find_column
+from omicsworth.readers.sample_types import Barcode, from_barcode
 
-_BARCODE = re.compile(r"(tcga[-._]\w\w[-._]\w{4})[-._](\d\d)[a-z]?([-._].*)?", re.IGNORECASE)
-_TYPE_WORDS = {
-    "model": "cell line|cellline|xenograft|organoid",
-    "normal": "normal|benign",
-    "metastasis": "metasta",
-    "recurrence": "recurr",
-}
-_TYPE_CODES = {
-    1: "primary",
-    3: "primary",
-    5: "primary",
-    9: "primary",
-    2: "recurrence",
-    4: "recurrence",
-    6: "metastasis",
-    7: "metastasis",
-}
+UNKNOWN = "not in the clinical table"
+FURTHER = "a further sample of the same patient"
+_NUMBERED = re.compile(r"x?0*(\d+)(\.0)?")
+_PUNCTUATION = re.compile(r"[\W_]")
 
 
 class Sample(NamedTuple):
@@ -32,97 +22,179 @@ class Sample(NamedTuple):
     type: str
 
 
-def from_barcode(label: str) -> Sample | None:
-    """A TCGA sample or aliquot barcode names its patient and its type."""
-    if not (found := _BARCODE.fullmatch(label)):
-        return None
-    return Sample(found[1], _TYPE_CODES.get(int(found[2]), "normal" if 10 <= int(found[2]) < 20 else "model"))
+class Owner(NamedTuple):
+    """Whose values a label stands for. `sample` is empty where the label names only the patient."""
+
+    patient: str
+    sample: str
+    type: str
 
 
-def sample_type(label: str, description: str) -> str:
-    """A sample that nothing describes otherwise is primary."""
-    for name, words in _TYPE_WORDS.items():
-        if re.search(words, description, re.IGNORECASE):
-            return name
-    barcode = from_barcode(label)
-    return barcode.type if barcode else "primary"
+OtherIds = Mapping[str, Mapping[str, str]]
+"""By clinical column: the sample or patient that each of its values belongs to."""
 
 
 def loose_id(label: str) -> str:
     """What is left of an id after a spreadsheet or R has handled it."""
     label = label.strip().casefold()
-    if number := re.fullmatch(r"x?0*(\d+)(\.0)?", label):
+    if number := _NUMBERED.fullmatch(label):
         return number[1]
-    return re.sub(r"^x(?=\d)", "", re.sub(r"[\W_]", ".", label))
+    if label[:1] == "x" and label[1:2].isdigit():
+        label = label[1:]
+    return _PUNCTUATION.sub(".", label)
+
+
+def id_order(label: str) -> tuple[str, str]:
+    """Sorts ids alike however they are spelled."""
+    return loose_id(label), label
+
+
+def in_patient_order(patients: Iterable[str]) -> list[str]:
+    return sorted(patients, key=id_order)
 
 
 class Ids:
     """Known ids. An exact match comes first, so ids that differ only in spelling stay apart."""
 
     def __init__(self, known: Iterable[str]) -> None:
-        self._exact, self._loose = set(known), defaultdict(list)
-        for own in sorted(self._exact):
-            self._loose[loose_id(own)].append(own)
+        self._exact = set(known)
+        self._loose = defaultdict(list)
+        for label in sorted(self._exact):
+            self._loose[loose_id(label)].append(label)
 
     def candidates(self, label: str) -> list[str]:
         return [label] if label in self._exact else self._loose.get(loose_id(label), [])
 
-    def match(self, labels: Iterable[str], path: Path) -> dict[str, str]:
+    def match(self, labels: Iterable[str], file: Path | str) -> dict[str, str]:
         """The known id of each label that has one. Two labels never get the same."""
         claims = defaultdict(list)
         for label in dict.fromkeys(labels):
             found = self.candidates(label)
             if len(found) > 1:
                 raise InputError(
-                    f'{path}: "{label}" could be any of {listing(found)}. Spell it as the clinical table does.'
+                    f'{file}: "{label}" could be any of {listing(found)}. Spell it as the clinical table does.'
                 )
-            for own in found:
-                claims[own].append(label)
-        for own, claimants in claims.items():
-            if len(claimants) > 1 and own not in claimants:
+            if found:
+                claims[found[0]].append(label)
+        matched = {}
+        for known, claimants in claims.items():
+            if known in claimants:
+                matched[known] = known
+            elif len(claimants) == 1:
+                matched[claimants[0]] = known
+            else:
                 raise InputError(
-                    f'{path}: {listing(claimants)} would all be "{own}". Spell them as the clinical table does.'
+                    f'{file}: {listing(claimants)} would all be "{known}". Spell them as the clinical table does.'
                 )
-        return {own if own in claimants else claimants[0]: own for own, claimants in claims.items()}
+        return matched
 
 
-class Chosen(NamedTuple):
-    labels: dict[str, str]
-    """Each patient's label."""
+class Assigned(NamedTuple):
+    owners: dict[str, Owner]
+    """The labels to keep, in the order of patients and then of preference."""
     set_aside: dict[str, str]
     """The other labels, each with the reason."""
 
 
 class Roster:
-    def __init__(self, patients: Iterable[str], samples: Mapping[str, Sample], types: Sequence[str]) -> None:
-        self._types = types
+    """The patients and samples of a cohort. With `admits_new`, an unknown id is a further patient."""
+
+    def __init__(
+        self,
+        patients: Iterable[str],
+        samples: Mapping[str, Sample],
+        types: Sequence[str],
+        other_ids: Callable[[], OtherIds] = dict,
+        admits_new: bool = False,
+    ) -> None:
+        self.types = list(types)
+        self.admits_new = admits_new
+        self._find_other_ids = other_ids
         # Files often give a sample the patient's own id. Then the sample table knows its type.
-        self._samples = {patient: Sample(patient, types[0]) for patient in patients} | dict(samples)
-        self._ids = Ids(self._samples)
+        self._owners = {patient: Owner(patient, "", types[0]) for patient in patients}
+        self._owners |= {label: Owner(sample.patient, label, sample.type) for label, sample in samples.items()}
+        self._ids = Ids(self._owners)
+
+    @cached_property
+    def other_ids(self) -> OtherIds:
+        return self._find_other_ids()
+
+    def through(self, column: str) -> "Roster":
+        """The same cohort, known by the ids in another clinical column."""
+        names = list(self.other_ids)
+        if (index := find_column(column, names)) is None:
+            raise InputError(
+                f'The clinical table has no column "{column}" in which each id belongs to one patient or sample. '
+                f"{suggestion(column, names)}"
+            )
+        renamed = Roster((), {}, self.types)
+        renamed._owners = {label: self._owners[known] for label, known in self.other_ids[names[index]].items()}
+        renamed._ids = Ids(renamed._owners)
+        return renamed
+
+    @cached_property
+    def _barcoded(self) -> dict[str, Owner]:
+        """The listed samples that have barcodes, by their type code, and by their type code and vial."""
+        listed: dict[str, Owner] = {}
+        for label in in_patient_order(self._owners):
+            if barcode := from_barcode(label):
+                listed.setdefault(loose_id(barcode.sample), self._owners[label])
+                listed.setdefault(loose_id(barcode.sample + barcode.vial), self._owners[label])
+        return listed
+
+    def _of_barcode(self, barcode: Barcode) -> Owner | None:
+        for key in (barcode.sample + barcode.vial, barcode.sample):
+            if listed := self._barcoded.get(loose_id(key)):
+                return listed
+        if known := self._ids.candidates(barcode.patient):
+            patient = self._owners[known[0]].patient
+            return Owner(patient, f"{patient}-{barcode.sample[-2:]}", barcode.type)
+        return None
+
+    def owner(self, label: str) -> Owner | None:
+        if known := self._ids.candidates(label):
+            return self._owners[known[0]]
+        barcode = from_barcode(label)
+        return self._of_barcode(barcode) if barcode else None
 
     def knows(self, label: str) -> bool:
-        barcode = from_barcode(label)
-        return bool(self._ids.candidates(label) or (barcode and self._ids.candidates(barcode.patient)))
+        return self.owner(label) is not None
 
-    def choose(self, labels: Iterable[str], path: Path) -> Chosen:
-        """Of a patient's samples, take the most preferred type, and of those the id that sorts first."""
-        labels = sorted(set(labels), key=lambda label: (loose_id(label), label))
-        samples = {label: self._samples[known] for label, known in self._ids.match(labels, path).items()}
-        for label in labels:
-            if label not in samples and (barcode := from_barcode(label)):
-                for known in self._ids.candidates(barcode.patient)[:1]:
-                    samples[label] = Sample(self._samples[known].patient, barcode.type)
-        chosen = Chosen({}, {label: "not in the clinical table" for label in labels if label not in samples})
-        for wanted in self._types:
-            for label in labels:
-                if label in samples and samples[label].type == wanted:
-                    if samples[label].patient in chosen.labels:
-                        chosen.set_aside[label] = "a further sample of the same patient"
-                    else:
-                        chosen.labels[samples[label].patient] = label
-        unwanted = {label: f"a {own.type} sample" for label, own in samples.items() if own.type not in self._types}
-        return Chosen(chosen.labels, chosen.set_aside | unwanted)
+    def _new_owner(self, label: str) -> Owner:
+        if barcode := from_barcode(label):
+            return Owner(barcode.patient, barcode.sample, barcode.type)
+        return Owner(label, "", self.types[0])
 
+    def assign(self, ids: Mapping[str, str], file: str) -> Assigned:
+        """Keeps every sample of a wanted type, since which one a patient gives depends on the task.
 
-def in_patient_order(patients: Iterable[str]) -> list[str]:
-    return sorted(patients, key=lambda patient: (loose_id(patient), patient))
+        `ids` has the id within each of a file's labels. Of a sample's aliquots, the one that sorts first is kept.
+        """
+        matched = self._ids.match(ids.values(), file)
+        first_labels: dict[Owner, str] = {}
+        set_aside = {}
+        for label in in_patient_order(ids):
+            barcode = from_barcode(ids[label])
+            owner = self._of_barcode(barcode) if barcode else None
+            if ids[label] in matched:
+                owner = self._owners[matched[ids[label]]]
+            if owner is None and self.admits_new and ids[label]:
+                owner = self._new_owner(ids[label])
+            if owner is None:
+                set_aside[label] = UNKNOWN
+            elif owner.type not in self.types:
+                set_aside[label] = f"a {owner.type} sample"
+            elif owner not in first_labels:
+                first_labels[owner] = label
+            elif barcode:
+                set_aside[label] = FURTHER
+            else:
+                raise InputError(
+                    f'{file}: "{first_labels[owner]}" and "{label}" both belong to "{owner.sample or owner.patient}". '
+                    "Choose one with `samples`, or list both as samples in the clinical table, under its `sample_id`."
+                )
+
+        def preference(owner: Owner) -> tuple[object, ...]:
+            return id_order(owner.patient), self.types.index(owner.type), id_order(owner.sample)
+
+        return Assigned({first_labels[owner]: owner for owner in sorted(first_labels, key=preference)}, set_aside)

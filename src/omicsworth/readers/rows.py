@@ -1,23 +1,38 @@
-"""Any table file as a stream of rows whose cells are joined by tabs. Every reader starts here."""
+"""A text file or a workbook as a stream of rows whose cells are joined by tabs."""
 
+import bz2
 import csv
 import gzip
 import io
+import lzma
 import re
+import zipfile
 import zlib
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, Any, NamedTuple
 
-from charset_normalizer import from_bytes
+import chardet
+import clevercsv
 
 from omicsworth.errors import InputError, listing, suggestion
-from omicsworth.readers.limits import MOST_LINE_CHARACTERS, refuse_above
+from omicsworth.readers import limits
 
 SAMPLE_BYTES = 16_000_000
+SAMPLE_LINES = 30
+SAMPLE_LINE_CHARACTERS = 2500
+SAMPLE_CHARACTERS = 10_000
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+DELIMITERS = ["\t", ",", ";", " "]
 COMMENT_MARKS = ("#", "!")
+MOST_LINES_IN_A_CELL = 50
+_COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY&SY": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
 _CONTENT = re.compile(r"\S")
 _BREAKS = re.compile(r"[\t\r\n]+")
 
@@ -30,11 +45,13 @@ class Row(NamedTuple):
     def width(self) -> int:
         return self.text.count("\t") + 1
 
-    def cell(self, index: int) -> str:
-        return self.text.split("\t", index + 1)[index].strip()
+    @property
+    def is_marked(self) -> bool:
+        """Whether the row begins as a comment does."""
+        return self.text.startswith(COMMENT_MARKS)
 
-    def cells(self, most: int = -1) -> list[str]:
-        return [cell.strip() for cell in self.text.split("\t", most)[: None if most < 0 else most]]
+    def cells(self) -> list[str]:
+        return [cell.strip() for cell in self.text.split("\t")]
 
 
 def refuse_placeholder(start: bytes, name: Path | str) -> None:
@@ -47,25 +64,36 @@ def refuse_placeholder(start: bytes, name: Path | str) -> None:
         raise InputError(f"{name} is empty.")
 
 
-def read_rows(path: Path, sheet: str | None = None) -> Iterator[Row]:
-    """The rows that are not blank. The format is told from the content, whatever the file is called."""
+@contextmanager
+def unpacked(path: Path) -> Iterator[IO[bytes]]:
+    """The file's content, without its compression. Whatever goes wrong in reading it becomes an `InputError`."""
     try:
         with path.open("rb") as file:
-            start = file.read(512)
-        refuse_placeholder(start, path)
-        if start.startswith(b"PAR1"):
-            rows = _parquet_rows(path)
-        elif start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            rows = _workbook_rows(path, sheet)
-        else:
-            rows = _text_rows(path, compressed=start.startswith(b"\x1f\x8b"))
-        yield from (row for row in rows if _CONTENT.search(row.text))
-    except (EOFError, gzip.BadGzipFile, zlib.error):
+            start = file.read(10)
+            file.seek(0)
+            readers = (reader for signature, reader in _COMPRESSIONS.items() if re.match(signature, start))
+            with next(readers, nullcontext)(file) as content:
+                yield content
+    except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError):
         raise InputError(f"{path} is cut off or damaged. Copy or download it again.") from None
     except UnicodeError:
         raise InputError(f"{path} is not text in one encoding. Save it as UTF-8.") from None
     except OSError as cause:
         raise InputError(f"{path}: {cause.strerror or cause}.") from None
+
+
+def _without_blanks(rows: Iterable[Row], path: Path) -> Iterator[Row]:
+    """Blank lines and comments compress to almost nothing, so a small file could hold hours of them."""
+    n_lines = n_characters = 0
+    for row in rows:
+        has_content = _CONTENT.search(row.text)
+        if not has_content or row.is_marked:
+            n_lines += 1
+            n_characters += len(row.text)
+            limits.refuse_above(n_lines, limits.MOST_IDLE_LINES, "blank or comment lines", path)
+            limits.refuse_above(n_characters, limits.MOST_IDLE_CHARACTERS, "characters in blank or comment lines", path)
+        if has_content:
+            yield row
 
 
 def _joined(cells: Iterable[str]) -> str:
@@ -76,118 +104,113 @@ def _joined(cells: Iterable[str]) -> str:
     return text
 
 
-def _delimiter(lines: list[str]) -> str:
-    """Tabs if most lines have them. Otherwise what gives the most cells, which a decimal comma never does."""
-    plain = [
-        re.sub(r'"[^"]*"', "x", line[:20_000]) for line in lines if line.strip() and not line.startswith(COMMENT_MARKS)
-    ]
-    usual = {
-        mark: max(Counter(line.count(mark) for line in plain).items(), key=lambda pair: pair[::-1], default=(0, 0))[0]
-        for mark in "\t;, "
-    }
-    present = {mark: 2 * sum(mark in line for line in plain) >= len(plain) for mark in usual}
-    if present["\t"] or not any(present.values()):
-        return "\t"
-    if present[";"] and sum(";" in line for line in plain) >= sum("," in line for line in plain):
-        return ";"
-    return max(";,", key=usual.__getitem__) if present[";"] or present[","] else " "
+def _lines(stream: IO[str], path: Path) -> Iterator[Row]:
+    number = 0
+    while line := stream.readline(limits.MOST_LINE_CHARACTERS + 1):
+        limits.refuse_above(len(line), limits.MOST_LINE_CHARACTERS, "characters in one line", path)
+        number += 1
+        yield Row(number, line.lstrip("\ufeff").rstrip("\n"))
 
 
-def _text_rows(path: Path, compressed: bool) -> Iterator[Row]:
-    with gzip.open(path) if compressed else path.open("rb") as binary:
-        sample = binary.read(SAMPLE_BYTES)
-        refuse_placeholder(sample, path)
-        binary.seek(0)
-        whole_lines = sample if len(sample) < SAMPLE_BYTES else sample.rpartition(b"\n")[0]
-        # The library's own ranking expects prose, and can prefer cp1252 to valid UTF-8 in a table of numbers.
-        readings = from_bytes(whole_lines, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=float("inf"))
-        match = max(readings, key=lambda reading: reading.multi_byte_usage, default=None)
-        if match is None or "\0" in str(match):
+def _first_lines(lines: Iterator[Row]) -> list[Row]:
+    """Enough lines to show the delimiter, and the comments among them."""
+    first = []
+    n_plain = n_characters = 0
+    for line in lines:
+        first.append(line)
+        if not line.is_marked:
+            n_plain += 1
+            n_characters += min(len(line.text), SAMPLE_LINE_CHARACTERS)
+        if n_plain == SAMPLE_LINES or n_characters >= SAMPLE_CHARACTERS:
+            break
+    return first
+
+
+def _shortened(line: str) -> str:
+    """The start of a line, cut outside quotes."""
+    start = line[:SAMPLE_LINE_CHARACTERS]
+    return start.rpartition('"')[0] if len(line) > len(start) and start.count('"') % 2 else start
+
+
+def _record_lines(first: Row, lines: Iterator[Row], path: Path) -> Iterator[str]:
+    """A cell may span lines, but a quote that never closes must not swallow the rest of the file."""
+    for line in chain([first], islice(lines, MOST_LINES_IN_A_CELL)):
+        yield f"{line.text}\n"
+    raise InputError(f'{path}, line {first.line}: a quote (") opens here and does not close.')
+
+
+def _split(lines: Iterator[Row], delimiter: str, path: Path) -> Iterator[Row]:
+    for line in lines:
+        if delimiter == " ":
+            line = Row(line.line, line.text.strip())
+        if line.is_marked and '"' in line.text:
+            # A comment's quotes need not pair up.
+            yield Row(line.line, "\t".join(cell.strip('"') for cell in line.text.split(delimiter)))
+        elif delimiter == " " or '"' in line.text:
+            reader = csv.reader(
+                _record_lines(line, lines, path), delimiter=delimiter, skipinitialspace=delimiter != "\t"
+            )
+            try:
+                yield Row(line.line, _joined(next(reader)))
+            except csv.Error as cause:
+                raise InputError(f"{path}, line {line.line}: {cause}.") from None
+        elif delimiter == "\t":
+            yield line
+        else:
+            yield Row(line.line, line.text.replace("\t", " ").replace(delimiter, "\t"))
+
+
+def text_rows(path: Path, delimiter: str | None = None) -> Iterator[Row]:
+    """The rows of a text file that are not blank."""
+    with unpacked(path) as binary:
+        start = binary.read(SAMPLE_BYTES)
+        encoding = chardet.detect(start, max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS)["encoding"]
+        if encoding is None:
             raise InputError(
                 f"{path} is not a table. Save it as TSV, CSV, xlsx or Parquet; for an archive, give `member`."
             )
-        del sample, whole_lines, readings
-        stream, line_number = io.TextIOWrapper(binary, match.encoding), 0
-        delimiter = _delimiter(str(match).splitlines()[:60])
-        del match
-
-        def read_lines() -> Iterator[str]:
-            nonlocal line_number
-            while line := stream.readline(MOST_LINE_CHARACTERS + 1):
-                refuse_above(len(line), MOST_LINE_CHARACTERS, "characters in one line", path)
-                line_number += 1
-                yield line.lstrip("\ufeff")
-
-        lines = read_lines()
-        for line in lines:
-            first = line_number
-            if delimiter != " " and ('"' not in line or line.startswith(COMMENT_MARKS)):
-                text = line.rstrip("\n")
-                yield Row(first, text if delimiter == "\t" else text.replace("\t", " ").replace(delimiter, "\t"))
-                continue
-            # A cell may span lines, but a quote that never closes must not swallow the rest of the file.
-            record = chain([line.strip() if delimiter == " " else line], islice(lines, 50), _unclosed(path, first))
-            try:
-                yield Row(
-                    first, _joined(next(csv.reader(record, delimiter=delimiter, skipinitialspace=delimiter != "\t")))
-                )
-            except csv.Error as cause:
-                raise InputError(f"{path}, line {first}: {cause}.") from None
+        del start
+        binary.seek(0)
+        lines = _without_blanks(_lines(io.TextIOWrapper(binary, encoding), path), path)
+        first = _first_lines(lines)
+        sample = "\n".join(_shortened(line.text) for line in first if not line.is_marked)
+        if delimiter is None:
+            dialect = clevercsv.Detector().detect(sample, delimiters=DELIMITERS)
+            # A table of one column has no delimiter.
+            delimiter = dialect.delimiter if dialect and dialect.delimiter else "\t"
+        yield from _without_blanks(_split(chain(first, lines), delimiter, path), path)
 
 
-def _unclosed(path: Path, line: int) -> Iterator[str]:
-    raise InputError(f'{path}, line {line}: a quote (") opens here and does not close.')
-    yield
+def cell_text(value: object) -> str:
+    """A typed cell as it would be written in a text file."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
+        return str(int(value))
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return str(value)
 
 
-def _cell_text(value: object) -> str:
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
-
-
-def _workbook_rows(path: Path, sheet: str | None) -> Iterator[Row]:
+def workbook_rows(path: Path, sheet: str | None) -> Iterator[Row]:
+    """The rows of the named sheet, or of the only one that is filled."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
+        size = path.stat().st_size
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as parts:
+                size = sum(part.file_size for part in parts.infolist())
+        limits.refuse_above(size, limits.MOST_WHOLE_BYTES, "bytes when unpacked", path, "Save it as TSV or Parquet.")
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         if sheet is not None and sheet not in book.sheet_names:
             raise InputError(f'{path} has no sheet "{sheet}". {suggestion(sheet, book.sheet_names)}')
-        sheets = [
-            book.get_sheet_by_name(name, load_merged_cells=False) for name in ([sheet] if sheet else book.sheet_names)
-        ]
-        filled = [own for own in sheets if own.height]
-    except CalamineError as cause:
+        names = [sheet] if sheet else book.sheet_names
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+    except (CalamineError, zipfile.BadZipFile) as cause:
         raise InputError(f"{path} is damaged or not a workbook ({cause}). For an archive, give `member`.") from None
+    filled = [page for page in sheets if page.height]
     if len(filled) > 1:
-        raise InputError(f"{path} has the sheets {listing(own.name for own in filled)}. Name one with `sheet`.")
-    for own in filled:
-        for line, cells in enumerate(own.to_python(skip_empty_area=False), 1):
-            yield Row(line, _joined(map(_cell_text, cells)))
-
-
-def _parquet_rows(path: Path) -> Iterator[Row]:
-    import pyarrow as pa
-    import pyarrow.compute as pc
-    import pyarrow.parquet as pq
-
-    try:
-        file = pq.ParquetFile(path)
-        # pandas stores its index, which holds the ids or names, after the other columns.
-        index = [
-            name for name in (file.schema_arrow.pandas_metadata or {}).get("index_columns", []) if isinstance(name, str)
-        ]
-        names = index + [name for name in file.schema_arrow.names if name not in index]
-        yield Row(1, _joined("" if name.startswith("__index_level") else name for name in names))
-        line = 1
-        for batch in file.iter_batches(batch_size=max(20_000_000 // len(names), 1), columns=names):
-            columns = [
-                pc.replace_substring_regex(column.cast(pa.string()), _BREAKS.pattern, " ")
-                if not pa.types.is_floating(column.type)
-                else column.cast(pa.string())
-                for column in batch.select(names).columns
-            ]
-            for text in pc.binary_join_element_wise(*columns, "\t", null_handling="replace"):
-                line += 1
-                yield Row(line, text.as_py())
-    except pa.ArrowException as cause:
-        raise InputError(f"{path} is cut off, damaged or not a flat table ({cause}).") from None
+        raise InputError(f"{path} has the sheets {listing(page.name for page in filled)}. Name one with `sheet`.")
+    for page in filled:
+        numbered = enumerate(page.to_python(skip_empty_area=False), 1)
+        yield from _without_blanks((Row(line, _joined(map(cell_text, cells))) for line, cells in numbered), path)

@@ -1,85 +1,136 @@
 """One pass over a matrix's rows, which keeps the numbers and notes where there was text."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from omicsworth.core.arrays import FloatMatrix, IndexArray, Mask
-from omicsworth.readers.assay import compact
-from omicsworth.readers.cells import parse_numbers
-from omicsworth.readers.digits import convert
-from omicsworth.readers.header import Table
-from omicsworth.readers.limits import MOST_FEATURES, MOST_PATIENTS, refuse_above
-from omicsworth.readers.orientation import entrez_column
-from omicsworth.readers.rows import Row
+from omicsworth.errors import InputError
+from omicsworth.readers import formats, limits
+from omicsworth.readers.cells import MISSING
+from omicsworth.readers.grid import Block, Table
+from omicsworth.readers.meaning import Meaning
 from omicsworth.readers.spool import Spool
 
-BATCH_CHARACTERS = 1_000_000
-WILD_TYPE = ("wt", "wild type", "wildtype", "wild-type", "false", "no", "none")
+ENTREZ = "entrez(.?gene)?(.?id)?"
 
 
 @dataclass
 class Scan:
-    """The chosen columns of a table, in batches of rows, and per feature what kinds of cell it had."""
+    """A table's values in the file's order, before anything is chosen from them."""
 
+    file: str
+    format: formats.Format
+    patients_in_rows: bool
+    values: Spool
     labels: list[str] = field(default_factory=list)
-    annotations: list[str] = field(default_factory=list)
-    batches: Spool = field(default_factory=Spool)
-    with_numbers: list[Mask] = field(default_factory=list)
+    """The samples as the file calls them."""
+    names: list[str] = field(default_factory=list)
+    """The features as the file calls them. The other fields go by position in this list."""
+    qualifiers: list[str] = field(default_factory=list)
+    has_numbers: Mask = field(default_factory=lambda: np.zeros(0, bool))
     first_text: dict[int, str] = field(default_factory=dict)
+    """The place and content of a feature's first cell that is text."""
+    flagged: dict[int, str] = field(default_factory=dict)
+    """Why the file says that a feature is no measurement."""
+    notes: dict[str, list[str]] = field(default_factory=dict)
 
 
-def _batches(table: Table) -> Iterator[list[Row]]:
-    batch, size = [], 0
-    for row in table.rows:
-        batch.append(row)
-        size += max(len(row.text), len(table.names))
-        if size > BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+def cell_place(block: Block, row: int, column: str, cell: str) -> str:
+    return f'{block.place(row)}, column {column}: "{cell}"'
 
 
-def _numbers(table: Table, batch: list[Row], columns: IndexArray, kind: str) -> tuple[FloatMatrix, IndexArray]:
-    """The values, and the flat positions of the cells that are text."""
-    values, positions, cells, widths = convert([row.text for row in batch], columns, len(table.names), table.mark)
-    for index in np.flatnonzero(widths != len(table.names)):
-        table.fitted(batch[index], pad=False)
-    others, is_text = parse_numbers(cells, table.mark)
-    if kind == "microbiome":
-        values[np.isnan(values)] = 0
-    if kind == "mutation" and is_text.any():
-        # Such tables give the protein change where there is a mutation.
-        words = pc.utf8_lower(pc.utf8_trim_whitespace(cells.filter(is_text)))
-        others[is_text] = ~pc.is_in(words, pa.array(WILD_TYPE)).to_numpy(zero_copy_only=False)
-        is_text[:] = False
-    values.flat[positions] = np.where(np.abs(others) <= np.finfo(np.float32).max, others, np.nan)
-    below_detection = pc.match_substring_regex(cells, r"(?i)^\s*-inf(inity)?\s*$").to_numpy(zero_copy_only=False)
-    values.flat[positions[below_detection]] = -np.inf
-    return values, positions[is_text]
+def flag_columns(table: Table) -> list[tuple[int, formats.Flag]]:
+    found = ((formats.column_like(table.names, flag.column), flag) for flag in table.format.flags)
+    return [(index, flag) for index, flag in found if index is not None]
 
 
-def scan_rows(table: Table, label_column: int, columns: IndexArray, patients_in_rows: bool, kind: str) -> Scan:
-    scan, entrez = Scan(), None if patients_in_rows else entrez_column(table.names)
-    for batch in _batches(table):
-        values, texts = _numbers(table, batch, columns, kind)
-        rows, slots = np.divmod(texts, len(columns))
-        features = slots if patients_in_rows else len(scan.labels) + rows
-        for feature, first in zip(*np.unique(features, return_index=True), strict=True):
+def flagged_rows(block: Block, flags: Sequence[tuple[int, formats.Flag]]) -> dict[int, str]:
+    """The rows that a column such as MaxQuant's Reverse marks, each with the cause."""
+    causes: dict[int, str] = {}
+    if not flags:
+        return causes
+    for (_, flag), cells in zip(flags, block.columns([index for index, _ in flags]), strict=True):
+        marks = {cell for cell in set(cells) if formats.fits(flag.cell, cell)}
+        causes = {row: flag.cause for row, cell in enumerate(cells) if cell in marks} | causes
+    return causes
+
+
+def _variant_names(table: Table, block: Block, ids: list[str]) -> list[str]:
+    """A VCF's variants are named by their ID or, without one, by their position and alleles."""
+    chromosomes, positions, references, alternatives, keys = block.columns([0, 1, 3, 4, 8])
+    for row, key in enumerate(keys):
+        if key.partition(":")[0] != "GT" and key != "DS":
+            raise InputError(
+                f'{table.file}, {block.place(row)}: FORMAT is "{key}", but it must begin with GT, or be DS alone.'
+            )
+    described = map(":".join, zip(chromosomes, positions, references, alternatives, strict=True))
+    return [place if name in ("", ".") else name for name, place in zip(ids, described, strict=True)]
+
+
+def _with_numbers(values: FloatMatrix, axis: int) -> Mask:
+    return ~np.asarray(np.isnan(values).all(axis=axis))
+
+
+def _first_of_each(features: IndexArray) -> list[tuple[int, int]]:
+    """Each distinct feature, and where it first occurs."""
+    distinct, first = np.unique(features, return_index=True)
+    return list(zip(distinct.tolist(), first.tolist(), strict=True))
+
+
+def scan_samples_in_rows(
+    table: Table, label_column: int, columns: IndexArray, meaning: Meaning, is_sample: Callable[[str], bool]
+) -> Scan:
+    """Text counts only in the rows of samples, so a row of units or of a control does no harm."""
+    scan = Scan(table.file, table.format, True, Spool(table.is_frame))
+    scan.names = [table.names[index] for index in columns.tolist()]
+    scan.qualifiers = [""] * len(columns)
+    scan.has_numbers = np.zeros(len(columns), bool)
+    for block in table.blocks:
+        values, text_positions = meaning.of(block.convert(columns, table.mark), table.mark)
+        [labels] = block.columns([label_column])
+        counted = np.array(list(map(is_sample, labels)))
+        rows, slots = np.divmod(text_positions[counted[text_positions // len(columns)]], len(columns))
+        split_rows: dict[int, list[str]] = {}
+        for feature, first in _first_of_each(slots):
             if feature not in scan.first_text:
-                row, column = batch[rows[first]], columns[slots[first]]
-                scan.first_text[int(feature)] = f'line {row.line}, column {table.names[column]}: "{row.cell(column)}"'
-        numeric = ~np.asarray(np.isnan(values).all(axis=0 if patients_in_rows else 1))
-        scan.with_numbers.append(
-            numeric | scan.with_numbers.pop() if patients_in_rows and scan.with_numbers else numeric
-        )
-        scan.labels += [row.cell(label_column) for row in batch]
-        scan.annotations += ["" if entrez is None else row.cell(entrez) for row in batch]
-        scan.batches.append(compact(values))
-        limit, what = (MOST_PATIENTS, "patients") if patients_in_rows else (MOST_FEATURES, "features")
-        refuse_above(len(scan.labels), limit, what, table.path)
+                row = int(rows[first])
+                cells = split_rows[row] = split_rows.get(row) or block.row(row)
+                scan.first_text[feature] = cell_place(block, row, scan.names[feature], cells[columns[feature]])
+        scan.has_numbers |= _with_numbers(values if counted.all() else values[counted], axis=0)
+        scan.labels += labels
+        scan.values.append(values)
+        if len(scan.labels) > limits.MOST_PATIENTS:
+            break
+    return scan
+
+
+def scan_samples_in_columns(
+    table: Table, name_column: int, columns: IndexArray, labels: Sequence[str], meaning: Meaning
+) -> Scan:
+    scan = Scan(table.file, table.format, False, Spool(table.is_frame))
+    scan.labels = [labels[index] for index in columns.tolist()]
+    qualifier_column = formats.column_like(table.names[:40], table.format.qualifier, ENTREZ)
+    flags = flag_columns(table)
+    has_numbers = []
+    for block in table.blocks:
+        values, text_positions = meaning.of(block.convert(columns, table.mark), table.mark)
+        rows, slots = np.divmod(text_positions, len(columns))
+        n_before = len(scan.names)
+        for row, first in _first_of_each(rows):
+            column = columns[slots[first]]
+            scan.first_text[n_before + row] = cell_place(block, row, table.names[column], block.row(row)[column])
+        scan.flagged |= {n_before + row: cause for row, cause in flagged_rows(block, flags).items()}
+        [names] = block.columns([name_column])
+        scan.names += _variant_names(table, block, names) if table.format is formats.VCF else names
+        if qualifier_column is None:
+            scan.qualifiers += [""] * len(block)
+        else:
+            [qualifiers] = block.columns([qualifier_column])
+            scan.qualifiers += ["" if cell.casefold() in MISSING else cell for cell in qualifiers]
+        has_numbers.append(_with_numbers(values, axis=1))
+        scan.values.append(values)
+        limits.refuse_above(len(scan.names), limits.MOST_FEATURES, "features", table.file)
+    scan.has_numbers = np.concatenate(has_numbers)
     return scan

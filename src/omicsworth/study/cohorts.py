@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from omicsworth.errors import suggestion
 from omicsworth.study.fields import CLINICAL, Count, Matcher, Name, OneOrMore, Positive, Section, Text, Value
@@ -67,8 +67,8 @@ class Task(Section):
     """The values of class 0."""
     exclude: Matcher = Matcher()
     """Values whose patients are left out. Any other value that is not missing is an error."""
-    time: Text | None = None
-    """The column with the time to the event or to the last follow-up."""
+    time: OneOrMore[Text] = []
+    """The column with the time to the event or to the last follow-up. Of several, the first with a value counts."""
     horizon: Positive | None = None
     """Class 1 had the event by this time and class 0 was followed beyond it. Weights make up for the others."""
     where: dict[str, Matcher] = {}
@@ -79,8 +79,20 @@ class Task(Section):
     """The assays to use, if not all. Patients need only these."""
     group: Text | None = None
     """A column whose equal values stay in one fold: family, donor or site. By default the cohort's `group`."""
+    unit: Literal["patient", "sample"] | None = None
+    """With `sample`, each sample is analysed, and a patient's stay in one fold. That is the default where `group` is
+    the patient and a patient's samples differ in the outcome."""
     folds: Text | None = None
     """A table of folds to use, with the columns `patient`, `repeat` and `fold`, such as an earlier run's export."""
+
+    @field_validator("time", mode="before")
+    @classmethod
+    def _null_is_no_column(cls, given: object) -> object:
+        return [] if given is None else given
+
+    @property
+    def outcome_columns(self) -> list[str]:
+        return [self.column, *self.time]
 
     @property
     def outcome_kind(self) -> str:
@@ -89,7 +101,7 @@ class Task(Section):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if (self.time is None) != (self.horizon is None):
+        if bool(self.time) != (self.horizon is not None):
             raise ValueError("`time` and `horizon` go together")
         if self.positive.is_empty or self.negative.is_empty:
             raise ValueError("`positive` and `negative` each need at least one value or limit")
@@ -110,6 +122,8 @@ class Cohort(Section):
     """A filter for every task, written as a task's `where`."""
     validates: Name | None = None
     """Another cohort, whose final models are scored on this one's tasks of the same name. Nothing is fitted here."""
+    shared_features: bool = False
+    """With `validates`: fit that cohort's models only on the features that this one's assays have too."""
     synthetic: bool = False
     """Say in the report that the data are generated."""
 
@@ -123,30 +137,21 @@ class Cohort(Section):
     def _tasks_fit_the_data(self) -> Self:
         if CLINICAL in map(str.lower, self.modalities):
             raise ValueError(f'the name "{CLINICAL}" is reserved: give the modality another')
-        for name, modality in self.modalities.items():
-            same_file = (
-                modality.path
-                and modality.path[0] in self.clinical.path
-                and not (modality.profile or modality.member or modality.sheet)
-            )
-            if same_file and not modality.columns:
-                raise ValueError(
-                    f'modality "{name}" is read from the clinical table, so it needs `columns`, or `profile` in a '
-                    "cBioPortal study"
-                )
+        if self.shared_features and not self.validates:
+            raise ValueError("`shared_features` is for a cohort that `validates` another")
         for name, task in self.tasks.items():
-            for wanted, known, what in (
-                (self.assays_of(task), list(self.modalities), "modality"),
-                (task.exclude_predictors, self.clinical.predictors, "predictor"),
-            ):
-                for word in sorted(set(wanted) - set(known)):
-                    raise ValueError(f'task "{name}" names the unknown {what} "{word}". {suggestion(word, known)}')
-            outcome = {column.casefold() for column in (task.column, task.time) if column}
-            for predictor in self.predictors_of(task):
-                if predictor.casefold() in outcome:
-                    raise ValueError(
-                        f'"{predictor}" defines task "{name}", so add it to that task\'s `exclude_predictors`'
-                    )
-            if not self.predictors_of(task) and not self.assays_of(task):
-                raise ValueError(f'task "{name}" has neither predictors nor modalities')
+            self._check_task(name, task)
         return self
+
+    def _check_task(self, name: str, task: Task) -> None:
+        for word in sorted(set(self.assays_of(task)) - set(self.modalities)):
+            raise ValueError(f'task "{name}" names the unknown modality "{word}". {suggestion(word, self.modalities)}')
+        predictors = self.clinical.predictors
+        for word in sorted(set(task.exclude_predictors) - set(predictors)):
+            raise ValueError(f'task "{name}" names the unknown predictor "{word}". {suggestion(word, predictors)}')
+        outcome = set(map(str.casefold, task.outcome_columns))
+        for predictor in self.predictors_of(task):
+            if predictor.casefold() in outcome:
+                raise ValueError(f'"{predictor}" defines task "{name}", so add it to that task\'s `exclude_predictors`')
+        if not self.predictors_of(task) and not self.assays_of(task):
+            raise ValueError(f'task "{name}" has neither predictors nor modalities')

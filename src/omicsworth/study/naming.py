@@ -32,13 +32,4 @@ def outcome_in_words(task: Task) -> str:
     event = f"{task.column} is {_values_in_words(task.positive)}"
     if task.horizon is None:
         return f"{event}, against {_values_in_words(task.negative)}"
-    return f"{event} by {task.time} = {task.horizon:g}, against followed that long without it"
-
-
-def split_key(key: object) -> tuple[str, str]:
-    model, _, modalities = str(key).partition(":")
-    return model, modalities
-
-
-def model_in_words(model: str) -> str:
-    return FIXED_LABELS.get(model, model)
+    return f"{event} by {' or '.join(task.time)} = {task.horizon:g}, against followed that long without it"

@@ -36,6 +36,8 @@ class IngestSettings(Settings):
     study_folder: str
     stamps: list[str]
     """The hash of each file, or none for files that the workflow itself fetches or writes."""
+    shared_with: list[str] = []
+    """The validation cohorts in whose assay of the same name a feature must be, to be kept."""
 
 
 class TaskSettings(Settings):

@@ -17,9 +17,16 @@ from omicsworth.workflow.stamps import as_planned
 
 
 def shape_of(task: TaskData, assays: Mapping[str, AssayIndex]) -> Shape:
-    clinical = {CLINICAL: sum(max(len(own.levels), 2) for own in task.predictors)} if task.predictors else {}
-    stored_mb = sum(assay.n_bytes for assay in assays.values()) / 1e6
-    return Shape(len(task.patients), clinical | task.n_features, stored_mb, len(set(task.batches) - {""}), True)
+    features = dict(task.n_features)
+    if task.predictors:
+        features = {CLINICAL: sum(max(len(predictor.levels), 2) for predictor in task.predictors)} | features
+    return Shape(
+        patients=len(task.patients),
+        features=features,
+        stored_mb=sum(assay.n_bytes for assay in assays.values()) / 1e6,
+        batches=len(set(task.batches) - {""}),
+        is_measured=True,
+    )
 
 
 def write_task(job: Job[TaskSettings], clinical: str, indexes: Sequence[str], output: str, shape: str) -> None:
