@@ -31,7 +31,17 @@ def _parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary)
 
-    command("init", "write a commented study file and synthetic data, to edit").add_argument("folder", type=Path)
+    init = command("init", "write a commented study file, for synthetic data or for your own files")
+    init.add_argument("folder", type=Path)
+    init.add_argument(
+        "--from",
+        dest="files",
+        type=Path,
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="draft it from your clinical tables and assays, or from a cBioPortal study's folder",
+    )
 
     check = command("check", "list every problem of a study, or show its patients, jobs and cost")
     check.add_argument("study", type=Path)
@@ -41,9 +51,8 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("study", type=Path)
     run.add_argument("snakemake_options", nargs=argparse.REMAINDER)
 
-    command("status", "show which folds are done, failed, damaged or waiting, and how to rerun one").add_argument(
-        "study", type=Path
-    )
+    status = command("status", "show which folds are done, failed, damaged or waiting, and how to rerun one")
+    status.add_argument("study", type=Path)
 
     predict = command("predict", "score new patients; without --input, describe the model")
     predict.add_argument("model", type=Path)
