@@ -17,8 +17,8 @@ cohorts:
       types:
         STAGE: [I, II, III, IV] # ordered levels; other types are inferred
     modalities:
-      # `kind` sets the preprocessing: expression, mirna, methylation, protein, copy_number, mutation, genotype,
-      # imaging or other. Patients may be in rows or in columns.
+      # `kind` sets the preprocessing: expression, mirna, methylation, protein, metabolite, microbiome,
+      # copy_number, mutation, genotype, imaging or other. Patients may be in rows or in columns.
       rna: {path: demo/synthetic_rna.tsv, kind: expression}
       protein: {path: demo/synthetic_protein.tsv, kind: protein}
       methylation: {path: demo/synthetic_methylation.tsv, kind: methylation}

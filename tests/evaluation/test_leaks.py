@@ -1,12 +1,21 @@
 """These run every registered method, so a new one is covered as soon as it is registered."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from studies import EVERY_METHOD, Loaded, make_tables, write_study
 
+from omicsworth.core.matrix import Matrix
 from omicsworth.core.threads import use_threads
-from omicsworth.study.methods import REGISTRY
+from omicsworth.evaluation.selecting import select_fold
+from omicsworth.normalization.omics_fit import fit_omics
+from omicsworth.outcomes.binary import Binary
+from omicsworth.study.methods import REGISTRY, named
+from omicsworth.study.model_plan import ModelPlan
+from omicsworth.study.options import Protocol
+from omicsworth.study.settings import Recipe
 
 FOLD = np.arange(72) // 3 % 3 + 1
 HELD = FOLD == 1
@@ -83,3 +92,48 @@ def test_the_whole_cohort_option_does_leak(tmp_path):
         for name, tables in (("a", make_tables()), ("b", with_other_test_features(make_tables())))
     )
     assert not np.allclose(plain.scores[:, 0], changed.scores[:, 0])
+
+
+@pytest.mark.parametrize("selector", named("selector", "filter"))
+def test_an_inner_fold_s_selection_sees_neither_the_outcome_nor_the_values_of_its_held_rows(original, rng, selector):
+    protocol = Protocol.model_validate(
+        {"methods": {"boruta": {"trees": 50, "max_runs": 30}}, "selection": {"top": 5, "screen": "none"}}
+    )
+    models = protocol.models.model_copy(update={"omics": [f"{selector}_ridge"]})
+    plan = ModelPlan(protocol.model_copy(update={"models": models}), {"rna": "expression"})
+    training = original[0].open().training
+    held = training.splits[0].held
+    matrix = training.matrices["rna"]
+    labels, values = training.outcome.labels.copy(), matrix.take(matrix.columns).copy()
+
+    def inner_and_outer(labels, values):
+        changed = replace(training, outcome=Binary.of(labels), matrices={"rna": Matrix.of(values)}, _joined={})
+        vars(changed)["splits"] = training.splits
+        selections = select_fold(changed, list(plan.selections.values()), {}, {"rna": list(map(str, range(24)))})
+        subsets = selections.of(plan.base[0].parts[0], changed)
+        return subsets[0].entry.tolist(), subsets[-1].entry.tolist()
+
+    inner, outer = inner_and_outer(labels, values)
+    labels[held] = 1 - labels[held]
+    values[held] = rng.random((len(held), matrix.n_columns))
+    values[held, -4:] = labels[held, None]
+    changed_inner, changed_outer = inner_and_outer(labels, values)
+    assert changed_inner == inner
+    assert changed_outer != outer or selector == "all"
+
+
+@pytest.mark.parametrize("kind", ["expression", "protein", "microbiome"])
+def test_depth_gaps_and_logs_are_learned_from_training_rows_alone(rng, kind):
+    values = rng.poisson(rng.lognormal(0, 1, (60, 80)) * 2 ** rng.uniform(0, 9, 80)).astype(np.float32)
+    values[rng.random(values.shape) < np.linspace(0.4, -1, 80)] = np.nan
+
+    def first_test_row(values):
+        transform = fit_omics(values, np.arange(40), [""] * 40, Recipe(kind=kind, clip=0.01))
+        assert transform.reading.depth
+        assert len(transform.reading.gaps.marks)
+        matrix = transform.apply(values, np.arange(40, 60), [""] * 20)
+        return matrix.take(matrix.columns)[0]
+
+    changed = values.copy()
+    changed[41:] = 1000 * rng.normal(size=(19, 80))
+    np.testing.assert_array_equal(first_test_row(changed), first_test_row(values))

@@ -1,12 +1,19 @@
 """One small study through Snakemake, and what each kind of change to it reruns."""
 
+import hashlib
+import os
 import shutil
+import time
 
 import pandas as pd
 import pytest
 from references import ROOT
 from sklearn.metrics import matthews_corrcoef, roc_auc_score
-from studies import command, edit_study, planned_jobs, result_bytes, snakemake, table, write_study
+from studies import command, edit_study, make_tables, planned_jobs, result_bytes, snakemake, table, write_study
+
+from omicsworth.core import storage
+from omicsworth.readers.locations import file_hash
+from omicsworth.workflow import stamps
 
 FOLD = "results/folds/c/died/r01/f2"
 TAIL = {"aggregate": 1, "save_model": 1, "compare": 1, "report": 1}
@@ -150,3 +157,48 @@ def test_mistakes_stop_with_a_plain_message_before_any_fit(tmp_path, change, cod
     assert message in printed
     assert "Traceback" not in printed
     assert not list(tmp_path.rglob("base.h5"))
+
+
+def test_an_input_that_is_edited_while_its_job_waits_is_not_stored_as_the_planned_one(folder, finished):
+    path, original = folder / "rna.tsv", (folder / "rna.tsv").read_text()
+    (folder / "results/data/c/rna.h5").unlink()
+    # `onstart` runs after the study is planned, and before any job.
+    edit = f'Path("rna.tsv").write_text({original.replace("0.1", "0.9")!r})'
+    (folder / "Snakefile").write_text(f'include: "{ROOT / "Snakefile"}"\nonstart:\n    {edit}\n')
+    words = "snakemake", "--configfile", "study.yaml", "--cores", "1", "--", "results/data/c/rna.h5"
+    assert "rna.tsv changed after the study was planned" in command(folder, *words, expect=1)
+    path.write_text(original)
+    snakemake(folder)
+    assert result_bytes(folder) == result_bytes(finished)
+
+
+@pytest.mark.parametrize("last_step", ["freeze_settings", "ingest"])
+def test_a_run_that_resumes_after_another_folder_has_used_its_output_redoes_that_folder_s_results(tmp_path, last_step):
+    options = {"output": str(tmp_path / "results"), "cv": {"folds": 2, "repeats": 1, "inner_folds": 2}}
+    for name, seed in (("a", 0), ("b", 1)):
+        tables = make_tables()
+        write_study(tmp_path / name, {"clinical": tables["clinical"], "rna": make_tables(seed)["rna"]}, **options)
+    target = tmp_path / "results/folds/c/died/r01/normalization.h5"
+
+    def run_and_read(name):
+        snakemake(tmp_path / name, "--until", "normalize")
+        return storage.read_lineage(target)
+
+    of_a = run_and_read("a")
+    assert run_and_read("b") != of_a
+    snakemake(tmp_path / "a", "--until", last_step)
+    assert run_and_read("a") == of_a
+
+
+def test_a_large_input_that_is_swapped_for_one_of_the_same_size_and_date_is_noticed(tmp_path, monkeypatch):
+    monkeypatch.setenv("OMICSWORTH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(stamps, "SETTLED_SECONDS", 0.02)
+    path, hashed = tmp_path / "large.tsv", []
+    monkeypatch.setattr(stamps, "file_hash", lambda path: hashed.append(path) or file_hash(path))
+    for letter in (b"a", b"b"):
+        content = letter * 101_000_000
+        path.write_bytes(content)
+        os.utime(path, (1e9, 1e9))
+        time.sleep(0.05)
+        assert stamps.stamp(path) == stamps.stamp(path) == hashlib.sha256(content).hexdigest()
+    assert len(hashed) == 2, "each version is read once"

@@ -99,7 +99,11 @@ class _Inspector:
             self.file(layout.data(cohort, name), layout.log(f"ingest/{cohort}/{name.partition('.')[0]}"))
             for name in names
         ]
-        return [*found, self._task_file(task, "define_task", "task.h5")]
+        return [
+            *found,
+            self._task_file(task, "define_task", "patients.h5"),
+            self._task_file(task, "screen_task", "task.h5"),
+        ]
 
     def later(self, task: TaskPlan) -> list[Finding]:
         """The files that are made from a task's folds."""

@@ -104,7 +104,8 @@ class AssayAudit:
         if self._has_meaningful_total():
             yield from self._tied(self._totals, f"Each patient's total of {name}")
         if len(self._of_values) >= FEWEST_FOR_TOTAL:
-            yield from self._tied(self._n_detected, f"How many features of {name} were detected in a patient")
+            found_as = "detected" if self._is_abundance else "measured"
+            yield from self._tied(self._n_detected, f"How many features of {name} were {found_as} in a patient")
 
     def _has_meaningful_total(self) -> bool:
         if not self._is_abundance or self._steps.scale == "calls":
@@ -120,7 +121,9 @@ class AssayAudit:
         p_value = self._p_value(auc, values)
         if p_value >= LEVEL:
             return
-        if self._steps.depth:
+        if not self._is_abundance:
+            advice = "A model can learn that in place of biology."
+        elif self._steps.depth:
             advice = "Libraries were scaled for depth, but the groups may have been handled differently in other ways."
         else:
             advice = "This assay was not scaled for depth or loading, so a model can learn that in place of biology."

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from omicsworth.cohort.assay_audit import AssayAudit
 from omicsworth.cohort.audit import audit_batches, audit_predictors
 from omicsworth.cohort.findings import Finding
-from omicsworth.cohort.replicates import replicate_pairs
+from omicsworth.cohort.replicates import double_entries, replicate_pairs
 from omicsworth.cohort.task_data import TaskData
 from omicsworth.cohort.task_inputs import TaskInputs
 from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray, as_floats, submatrix
@@ -18,9 +18,11 @@ from omicsworth.errors import InputError, about_modality, listing
 from omicsworth.normalization.encoding import fit_clinical
 from omicsworth.normalization.omics_fit import fit_omics
 from omicsworth.normalization.survey import evenly_spaced
-from omicsworth.study.fields import CLINICAL
+from omicsworth.study.fields import CLINICAL, MOST_CODES
 from omicsworth.study.settings import Recipe, ScreenSettings
 
+FEWEST_MEASUREMENTS = 3
+"""With fewer continuous predictors, different patients often have the same clinical row."""
 EXTRA_GAPS = 0.3
 """Patients who lack this much more of their values than the median one are alike merely by what is filled in."""
 
@@ -38,10 +40,14 @@ def _assay_pairs(inputs: TaskInputs, name: str, recipe: Recipe) -> IndexArray:
     usual = Recipe(kind=recipe.kind, combat=recipe.combat, clip=0.01, smallest_batch=3)
     matrix = fit_omics(sample, everyone, inputs.task.batches, usual).apply(sample, everyone, inputs.task.batches)
     gap_shares = np.isnan(as_floats(sample, np.float32)).mean(axis=1)
-    return _pairs_among(matrix.take(matrix.columns), gap_shares)
+    pairs = _pairs_among(matrix.take(matrix.columns), gap_shares)
+    return np.concatenate([pairs, double_entries(sample, inputs.task.clinical)])
 
 
 def _clinical_pairs(task: TaskData) -> IndexArray:
+    n_levels = [len(np.unique(values)) for values in task.clinical.T]
+    if sum(count > MOST_CODES for count in n_levels) < FEWEST_MEASUREMENTS:
+        return np.empty((0, 2), np.intp)
     everyone = np.arange(len(task.patients))
     types = [predictor.type for predictor in task.predictors]
     matrix = fit_clinical(task.clinical, everyone, types).apply(task.clinical, everyone)
@@ -57,24 +63,30 @@ def _named(sets: tuple[tuple[str, ...], ...]) -> str:
     return listing(" = ".join(patients) for patients in sets)
 
 
-def _refuse_unfit_folds(task: TaskData, settings: ScreenSettings, pairs: IndexArray) -> None:
-    place = f'Task "{settings.name}" of cohort "{settings.cohort}"'
-    if task.outcome.most_folds(task.groups) < settings.fewest_groups:
+def _folds_keeping_groups(task: TaskData, groups: IndexArray) -> IndexArray | None:
+    """The imported folds, with each merged group in the fold of its first patient."""
+    if task.imported_folds is None:
+        return None
+    first_of_group = np.unique(groups, return_index=True)[1]
+    return task.imported_folds[:, first_of_group[groups]]
+
+
+def _refuse_too_few(task: TaskData, settings: ScreenSettings, n_folds: int) -> None:
+    fits = task.outcome.most_folds(task.groups) >= settings.fewest_groups
+    if task.imported_folds is not None:
+        strata = task.outcome.stratum_masks().values()
+        fits &= all(len(np.unique(folds[members])) == n_folds for folds in task.imported_folds for members in strata)
+    if not fits:
         raise InputError(
-            f"{place} has too few patients once replicates count as one: {_named(task.replicates)}. Use fewer folds."
-        )
-    if task.imported_folds is not None and np.ptp(task.imported_folds[:, pairs], axis=2).any():
-        raise InputError(
-            f"{place}: its `folds` put replicates in different folds, where a model would be tested on what it was "
-            f"trained on. Give each set one fold, or keep one of each: {_named(task.replicates)}."
+            f'Task "{settings.name}" of cohort "{settings.cohort}" has too few patients for its folds once replicates '
+            f"are kept together: {_named(task.replicates)}. Use fewer folds."
         )
 
 
 def _with_replicates_merged(inputs: TaskInputs, settings: ScreenSettings) -> TaskData:
     task = inputs.task
     by_modality = {name: _assay_pairs(inputs, name, settings.recipes[name]) for name in inputs.assays}
-    if task.predictors:
-        by_modality[CLINICAL] = _clinical_pairs(task)
+    by_modality[CLINICAL] = _clinical_pairs(task)
     # Those that the study's own `group` keeps together need nothing more.
     apart = {name: pairs[np.ptp(task.groups[pairs], axis=1) > 0] for name, pairs in by_modality.items()}
     pairs = np.concatenate(list(apart.values()))
@@ -89,13 +101,15 @@ def _with_replicates_merged(inputs: TaskInputs, settings: ScreenSettings) -> Tas
         advice="Each set was kept in one fold and counts as one patient in the intervals' variance. "
         "`omicsworth check` and the table `replicates` name them.",
     )
+    groups = _components(task.groups[pairs], task.groups.max() + 1)[task.groups].astype(np.intp)
     merged = replace(
         task,
-        groups=_components(task.groups[pairs], task.groups.max() + 1)[task.groups].astype(np.intp),
+        groups=groups,
+        imported_folds=_folds_keeping_groups(task, groups),
         findings=(*task.findings, finding),
         replicates=tuple(tuple(task.patients[row] for row in rows.tolist()) for rows in sets),
     )
-    _refuse_unfit_folds(merged, settings, pairs)
+    _refuse_too_few(merged, settings, n_folds=0 if task.imported_folds is None else task.imported_folds.max() + 1)
     return merged
 
 

@@ -64,6 +64,23 @@ class Binary(Outcome):
             return {"label": self.labels}
         return {"label": self.labels, "weight": self.weights}
 
+    def notes(self) -> list[str]:
+        if self.follow_up is None or not len(self.follow_up.lost_at):
+            return []
+        return [
+            f"{len(self.follow_up.lost_at):,} patients were censored before the horizon, and the others are weighted "
+            f"to stand for them. So the risk by the horizon is {_weighted_mean(self.labels, self.weights):.1%}, "
+            f"although {self.labels.mean():.1%} of the analysed patients are positive."
+        ]
+
+    def methods(self) -> list[str]:
+        if not self.notes():
+            return []
+        return [
+            "Patients censored before a horizon were left out. In calibration, cut-offs and every measure of "
+            "performance, the others were weighted by the inverse of the Kaplan-Meier chance of still being followed."
+        ]
+
     @property
     def strata(self) -> IndexArray:
         return self.labels

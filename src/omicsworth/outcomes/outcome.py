@@ -44,6 +44,14 @@ class Outcome(Record):
         """The outcome as it stands in a table of patients."""
         raise NotImplementedError
 
+    def notes(self) -> list[str]:
+        """What a reader of the results must know about this outcome, in sentences."""
+        return []
+
+    def methods(self) -> list[str]:
+        """What the methods text must say of how this outcome was handled, in sentences."""
+        return []
+
     # Folds
 
     @property

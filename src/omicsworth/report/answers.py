@@ -1,20 +1,28 @@
-"""The answers in plain sentences, each with its effect and interval."""
+"""The answers in plain sentences, each with its effect, its interval and whatever puts it in doubt."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from omicsworth.report.task_view import TaskView
 from omicsworth.study.fields import CLINICAL
-from omicsworth.study.keys import joined
+from omicsworth.study.keys import BEST, COMPACT, SMALLEST, Modalities, joined, unjoined
 from omicsworth.study.naming import modalities_in_words
 
 
 class Sentence(NamedTuple):
     text: str
     verdict: str = ""
+    rests_on: Modalities = ()
+    """The modalities whose warnings concern it."""
+    doubts: tuple[str, ...] = ()
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def signed(value: float) -> str:
+    # Adding zero turns -0.0 into 0.0.
     return f"{round(value, 3) + 0:+.3f}".replace("-", "−")
 
 
@@ -27,23 +35,32 @@ def _auc(row: Any) -> str:
 
 
 def _difference(row: Any) -> str:
-    return (
-        f"{signed(row.delta_auc)} AUC (95% interval {signed(row.low)} to {signed(row.high)}; adjusted p "
-        f"{p_in_words(row.p_adjusted)})"
-    )
+    interval = f"95% interval {signed(row.low)} to {signed(row.high)}"
+    return f"{signed(row.delta_auc)} AUC ({interval}; adjusted p {p_in_words(row.p_adjusted)})"
+
+
+def _compared(row: Any) -> str:
+    return "against" if row.verdict == "inconclusive" else f"predicts {row.verdict} than"
 
 
 def _assays(task: TaskView) -> Iterator[Sentence]:
-    singles = task.of_model("performance", "best").query("not modalities.str.contains('+', regex=False)")
+    best = task.of_model("performance", BEST)
+    singles = best[best["modalities"].isin(task.outline.kinds)]
     assays = singles[singles["modalities"] != CLINICAL].sort_values("auc", ascending=False)
     for row in assays.head(1).itertuples():
-        lead = f"{row.modalities} has the highest" if len(assays) > 1 else f"{row.modalities} is the only assay, with"
-        yield Sentence(f"{lead} {_auc(row)}." + " That could be chance." * (row.auc_low <= 0.5))
+        lead = "has the highest" if len(assays) > 1 else "is the only assay, with"
+        text = f"{row.modalities} {lead} {_auc(row)}."
+        if row.auc_low <= 0.5:
+            text += " That could be chance."
+        yield Sentence(text, rests_on=(row.modalities,))
     for row in singles[singles["modalities"] == CLINICAL].itertuples():
-        yield Sentence(f"The clinical data alone reach {_auc(row)}." + " No assay was given." * assays.empty)
+        text = f"The clinical data alone reach {_auc(row)}."
+        if assays.empty:
+            text += " No assay was given."
+        yield Sentence(text, rests_on=(CLINICAL,))
     for row in task.verdicts("assay").itertuples():
-        how = "against" if row.verdict == "inconclusive" else f"predicts {row.verdict} than"
-        yield Sentence(f"{row.modalities} {how} {row.baseline}: {_difference(row)}.", row.verdict)
+        text = f"{row.modalities} {_compared(row)} {row.baseline}: {_difference(row)}."
+        yield Sentence(text, row.verdict, rests_on=(row.modalities, row.baseline))
 
 
 def _added_value(task: TaskView) -> Iterator[Sentence]:
@@ -53,59 +70,58 @@ def _added_value(task: TaskView) -> Iterator[Sentence]:
         "inconclusive": "may or may not add something",
     }
     for row in task.verdicts("added_value").itertuples():
-        yield Sentence(f"{row.modalities.partition('+')[2]} {words[row.verdict]}: {_difference(row)}.", row.verdict)
+        modalities = unjoined(row.modalities)
+        yield Sentence(f"{modalities[-1]} {words[row.verdict]}: {_difference(row)}.", row.verdict, modalities)
     if task.verdicts("added_value").empty:
-        yield Sentence(
-            f"The task has no {'assay' if CLINICAL in task.outline.kinds else 'clinical predictors'}.", "not_assessed"
-        )
+        lacking = "assay" if CLINICAL in task.outline.kinds else "clinical predictors"
+        yield Sentence(f"The task has no {lacking}.", "not_assessed")
 
 
 def _integration(task: TaskView) -> Iterator[Sentence]:
     words = {"helps": "beat", "no_useful_gain": "gain nothing useful over", "inconclusive": "may or may not beat"}
     for row in task.verdicts("integration").itertuples():
-        yield Sentence(
-            f"All modalities together {words[row.verdict]} the best single one: {_difference(row)}.", row.verdict
-        )
+        text = f"All modalities together {words[row.verdict]} the best single one: {_difference(row)}."
+        yield Sentence(text, row.verdict, rests_on=unjoined(row.modalities))
     if task.verdicts("integration").empty:
         yield Sentence("The task has a single modality.", "not_assessed")
 
 
+def _learners(task: TaskView) -> Iterator[Sentence]:
+    for row in task["learners"].itertuples():
+        subject = f"On {modalities_in_words(row.modalities)}, {row.model}"
+        yield Sentence(f"{subject} {_compared(row)} the built-in models' best: {_difference(row)}.", row.verdict)
+
+
 def _smallest(task: TaskView) -> Iterator[Sentence]:
-    full = next(task.of_model("performance", "best").tail(1).itertuples())
-    for model, subject in (
-        ("smallest", "The smallest model that came close to the best in each training fold"),
-        ("compact", "The compact hybrid forest"),
-    ):
-        for size, row in zip(
-            task.of_model("model_sizes", model).itertuples(),
-            task.of_model("performance", model).itertuples(),
-            strict=True,
-        ):
+    full_auc = task.of_model("performance", BEST)["auc"].iloc[-1]
+    subjects = {
+        SMALLEST: "The smallest model that came close to the best in each training fold",
+        COMPACT: "The compact hybrid forest",
+    }
+    for model, subject in subjects.items():
+        sizes = task.of_model("model_sizes", model).itertuples()
+        for size, row in zip(sizes, task.of_model("performance", model).itertuples(), strict=True):
             yield Sentence(
-                f"{subject} reaches {_auc(row)}, against {full.auc:.3f} for the full model. It needs a median of "
-                f"{size.median_features:,.0f} features, from {modalities_in_words(size.usually_needs)} in "
+                f"{subject} reaches {_auc(row)}, against {full_auc:.3f} for the full model. It needs a median of "
+                f"{counted(round(size.median_features), 'feature')}, from {modalities_in_words(size.usually_needs)} in "
                 f"{size.share_of_folds:.0%} of the folds."
             )
 
 
-def _learners(task: TaskView) -> Iterator[Sentence]:
-    for row in task["learners"].itertuples():
-        how = "against" if row.verdict == "inconclusive" else f"predicts {row.verdict} than"
-        subject = f"On {modalities_in_words(row.modalities)}, {row.model}"
-        yield Sentence(f"{subject} {how} the built-in models' best: {_difference(row)}.", row.verdict)
+def _shuffled(task: TaskView) -> Sentence:
+    performance = task.controls("performance")
+    aucs = performance.loc[(performance["model"] == BEST) & (performance["modalities"] == task.everything), "auc"]
+    if aucs.empty:
+        return Sentence("No run on shuffled labels was asked for.", "not_assessed")
+    claims = task.controls("verdicts")["verdict"].isin(["helps", "better", "worse"])
+    return Sentence(
+        f"On shuffled labels the full model averages an AUC of {aucs.mean():.3f} over {counted(len(aucs), 'shuffle')}, "
+        f"where 0.5 is expected. {claims.sum()} of their {len(claims)} verdicts claim a difference."
+    )
 
 
 def _controls(task: TaskView) -> Iterator[Sentence]:
-    aucs = task.controls("performance").query("model == 'best' and modalities == @task.everything")["auc"]
-    claims = task.controls("verdicts")["verdict"].isin(["helps", "better", "worse"])
-    if len(aucs):
-        yield Sentence(
-            f"On shuffled labels the full model averages an AUC of {aucs.mean():.3f} over {len(aucs)} "
-            f"shuffle{'s' * (len(aucs) > 1)}, "
-            f"where 0.5 is expected. {claims.sum()} of their {len(claims)} verdicts claim a difference."
-        )
-    else:
-        yield Sentence("No run on shuffled labels was asked for.", "not_assessed")
+    yield _shuffled(task)
     table = task["external_validation"]
     if table.empty:
         yield Sentence("No external cohort was given.", "not_assessed")
@@ -115,11 +131,40 @@ def _controls(task: TaskView) -> Iterator[Sentence]:
         yield Sentence(f"On the {row.n:,} patients of {row.validated_on}, the saved model reaches {_auc(row)}.")
 
 
+QUESTIONS: dict[str, Callable[[TaskView], Iterator[Sentence]]] = {
+    "Which assay predicts best?": _assays,
+    "What does each assay add to the clinical data?": _added_value,
+    "Does combining help?": _integration,
+    "Do your own learners do better?": _learners,
+    "How small can the model be?": _smallest,
+    "Does it hold up?": _controls,
+}
+
+
+def _warnings(task: TaskView) -> list[Any]:
+    notes = task["notes"]
+    return [] if notes.empty else list(notes[notes["level"] == "warning"].itertuples())
+
+
+def general_warnings(task: TaskView) -> list[str]:
+    """Those that concern every answer."""
+    return [f"{row.note} {row.advice}".strip() for row in _warnings(task) if not row.modality]
+
+
 def answers(task: TaskView) -> dict[str, list[Sentence]]:
-    questions = {
-        "Which assay predicts best?": _assays, "What does each assay add to the clinical data?": _added_value,
-        "Does combining help?": _integration,
-        "Do your own learners do better?": _learners,
-        "How small can the model be?": _smallest, "Does it hold up?": _controls,
-    }  # fmt: skip
-    return {question: sentences for question, answer in questions.items() if (sentences := list(answer(task)))}
+    """Under each question, a warning follows the first sentence that it concerns. Its advice is given only once."""
+    warnings = _warnings(task)
+    advised: set[int] = set()
+    by_question = {}
+    for question, answer in QUESTIONS.items():
+        waiting = list(warnings)
+        sentences = []
+        for sentence in answer(task):
+            due = [row for row in waiting if row.modality in sentence.rests_on]
+            waiting = [row for row in waiting if row not in due]
+            doubts = [row.note if row.Index in advised else f"{row.note} {row.advice}".strip() for row in due]
+            advised.update(row.Index for row in due)
+            sentences.append(sentence._replace(doubts=tuple(doubts)))
+        if sentences:
+            by_question[question] = sentences
+    return by_question

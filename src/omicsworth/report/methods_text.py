@@ -1,9 +1,11 @@
-"""The methods paragraph and the TRIPOD+AI table, from what the study really ran."""
+"""The methods paragraph, from what the study really ran."""
 
+from collections.abc import Iterator
 from importlib.metadata import version
 from platform import python_version
 from typing import NamedTuple
 
+from omicsworth.report.answers import counted
 from omicsworth.results.task_results import Frames
 from omicsworth.study.methods import MethodCall
 from omicsworth.study.model_plan import ModelPlan
@@ -54,31 +56,46 @@ class _Writer:
         return _listed([call.label + self.cite(call.method.citation) for call in calls])
 
     def design(self) -> str:
-        cv, groups = self.protocol.cv, [task.group for task in self.settings.tasks if task.group]
-        text = (
-            f"Models were compared on the patients with a known outcome and every modality, in {cv.repeats} "
-            f"repeat{'s' * (cv.repeats > 1)} "
-            f"of stratified {cv.folds}-fold cross-validation with up to {cv.inner_folds} inner folds."
-        )
-        return text + f" Where set, patients with the same {_listed(groups)} were kept in one fold." * bool(groups)
+        cv = self.protocol.cv
+        sentences = [
+            f"Models were compared on the patients with a known outcome and every modality, in "
+            f"{counted(cv.repeats, 'repeat')} of stratified {cv.folds}-fold cross-validation with up to "
+            f"{cv.inner_folds} inner folds."
+        ]
+        if groups := [task.group for task in self.settings.tasks if task.group]:
+            sentences.append(f"Where set, patients with the same {_listed(groups)} were kept in one fold.")
+        notes = self.tables["notes"]
+        if not notes.empty:
+            sentences += dict.fromkeys(notes.loc[notes["level"] == "method", "note"])
+        return " ".join(sentences)
+
+    def _assay_steps(self) -> Iterator[str]:
+        table = self.tables["preprocessing"]
+        if table.empty:
+            return
+        steps = {
+            "scaling for depth against a training reference": table["features_for_depth"] > 0,
+            "indicators of gaps that were not random": table["gaps_marked"] > 0,
+            "log2(x + 1)": table["log"] & ~table["fitted_log"],
+            "a log with an offset fitted to each feature": table["fitted_log"],
+            "an intensity and variation filter": table["filtered"] > 0,
+        }
+        for words, is_used in steps.items():
+            if is_used.any():
+                yield f"{words}, for {_listed(list(table.loc[is_used, 'modality']))}"
+        if clip := self.protocol.normalization.clip:
+            yield f"clipping of {clip:.1%} at each end of continuous assay features"
+        if (is_corrected := table["batches"] > 0).any():
+            yield f"ComBat{self.cite(COMBAT)}, for {_listed(list(table.loc[is_corrected, 'modality']))}"
 
     def preprocessing(self) -> str:
-        table, options, steps = self.tables["preprocessing"], self.protocol.normalization, ["imputation"]
-        if not table.empty:
-            for used, words in (
-                (table["log"], "log2(x + 1) of"),
-                (table["filtered"] > 0, "an intensity and variation filter of"),
-            ):
-                steps += [f"{words} {_listed(list(table.loc[used, 'modality']))}"] * bool(used.any())
-            steps += [f"clipping of {options.clip:.1%} at each end of continuous assay features"] * bool(options.clip)
-            if (corrected := table["batches"] > 0).any():
-                steps.append(f"ComBat{self.cite(COMBAT)} of {_listed(list(table.loc[corrected, 'modality']))}")
-        where = (
-            "fitted on all patients, as was any Boruta selection, which makes the estimates optimistic"
-            if options.whole_cohort
-            else "fitted on each training fold alone"
-        )
-        return f"Preprocessing ({'; '.join([*steps, 'rescaling to [0, 1]'])}) was {where}."
+        steps = "; ".join(["imputation", *self._assay_steps(), "rescaling to [0, 1]"])
+        if self.protocol.normalization.whole_cohort:
+            return (
+                f"Preprocessing ({steps}) was fitted on all patients, as was any Boruta selection, which makes the "
+                "estimates optimistic."
+            )
+        return f"Preprocessing ({steps}) was fitted on each training fold alone."
 
     def selection(self) -> str:
         if not self.selectors:
@@ -167,48 +184,3 @@ def methods_text(settings: ReportSettings, tables: Frames) -> MethodsText:
         writer.statistics(),
     ]
     return MethodsText(" ".join(filter(None, parts)), writer.cited)
-
-
-def tripod_items(tables: Frames) -> list[tuple[str, str, str, str]]:
-    """Item numbers of TRIPOD+AI, the topic, what the run gives and what is left."""
-    external = not tables["external_validation"].empty
-    return [
-        ("1-4", "Title, abstract, background, objectives", "", "All"),
-        (
-            "5, 6",
-            "Data sources and participants",
-            "" if tables["inputs"].empty else "Input files and their hashes",
-            "Dates, setting, eligibility, treatments",
-        ),
-        ("7", "Data preparation", "Methods; preprocessing table", "What was done before these files"),
-        ("8", "Outcome", "Its definition and horizon", "How it was assessed; blinding"),
-        ("9", "Predictors", "Their list and selection", "How and when they were measured"),
-        ("10", "Sample size", "Patient and event counts", "Its justification"),
-        ("11", "Missing data", "Patient flow; imputation", "Why data are missing"),
-        ("12", "Analytical methods", "Methods", "The rationale; heterogeneity between sites"),
-        ("13", "Class imbalance", "No resampling; folds are stratified", ""),
-        ("14", "Fairness", "", "All"),
-        (
-            "15",
-            "Model output",
-            "A probability, and a class by the cut-off with the highest MCC",
-            "A clinically reasoned threshold",
-        ),
-        (
-            "16",
-            "Training against evaluation data",
-            "Notes on missing and unseen values" if external else "",
-            "Differences in setting" if external else "All, if there is a second cohort",
-        ),
-        ("17-19", "Ethics, open science, patient involvement", "Versions and seed", "The rest"),
-        ("20, 21", "Participants and events", "Patient flow; characteristics", "Follow-up; comparison of cohorts"),
-        ("22", "Model specification", "The model file", "How others can obtain it"),
-        (
-            "23",
-            "Performance",
-            "AUC with intervals, calibration, net benefit" + "; external validation" * external,
-            "Subgroups" + "; external validation" * (not external),
-        ),
-        ("24", "Model updating", "None was done", ""),
-        ("25-27", "Interpretation, limitations, usability", "", "All"),
-    ]

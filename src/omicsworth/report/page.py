@@ -8,15 +8,17 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from omicsworth.core.tsv import write_tsv
-from omicsworth.report.answers import Sentence, answers
-from omicsworth.report.methods_text import methods_text, tripod_items
+from omicsworth.report.answers import Sentence, answers, general_warnings
+from omicsworth.report.methods_text import methods_text
 from omicsworth.report.page_tables import Shown, ray_page_tables, shown, task_tables
 from omicsworth.report.ray_figures import RAY_FIGURES
 from omicsworth.report.style import Palette, mark_leak, save_figure, styled
 from omicsworth.report.task_figures import TASK_FIGURES, Drawn
 from omicsworth.report.task_view import TaskView
+from omicsworth.report.tripod import tripod_items
 from omicsworth.results.task_results import Frames
 from omicsworth.study.fields import CLINICAL
+from omicsworth.study.keys import BEST, unjoined
 from omicsworth.study.settings import ReportSettings
 
 
@@ -30,6 +32,7 @@ class Section(NamedTuple):
     view: TaskView
     counts: Any
     answers: dict[str, list[Sentence]]
+    warnings: list[str]
     notes: dict[str, list[str]]
     pictures: dict[str, Picture]
     tables: Any
@@ -40,21 +43,33 @@ class Section(NamedTuple):
 
     @property
     def headline(self) -> Shown | None:
-        best = self.view.of_model("performance", "best")
+        best = self.view.of_model("performance", BEST)
         return shown("Cross-validated AUC, with its 95% interval", best, "modalities auc")
 
     def auc_of(self, modalities: str) -> str:
-        table = self.view.of_model("performance", "best")
+        table = self.view.of_model("performance", BEST)
         return next((f"{auc:.2f}" for auc in table.loc[table["modalities"] == modalities, "auc"]), "–")
 
     @property
-    def overview(self) -> list[str]:
+    def _assays_that_add(self) -> str:
         added = self.view.verdicts("added_value")
-        helping = [modalities.partition("+")[2] for modalities in added.loc[added["verdict"] == "helps", "modalities"]]
-        none = "–" if added.empty else "none useful" if (added["verdict"] == "no_useful_gain").all() else "inconclusive"
-        combining = next(iter(self.view.verdicts("integration")["verdict"]), "–").replace("_", " ")
-        counts = f"{self.counts['n']:,} ({self.counts['positive']:,})"
-        return [counts, self.auc_of(CLINICAL), self.auc_of(self.view.everything), ", ".join(helping) or none, combining]
+        if added.empty:
+            return "–"
+        helping = [unjoined(modalities)[-1] for modalities in added.loc[added["verdict"] == "helps", "modalities"]]
+        if helping:
+            return ", ".join(helping)
+        return "none useful" if (added["verdict"] == "no_useful_gain").all() else "inconclusive"
+
+    @property
+    def overview(self) -> list[str]:
+        combining = next(iter(self.view.verdicts("integration")["verdict"]), "–")
+        return [
+            f"{self.counts['n']:,} ({self.counts['positive']:,})",
+            self.auc_of(CLINICAL),
+            self.auc_of(self.view.everything),
+            self._assays_that_add,
+            combining.replace("_", " "),
+        ]
 
 
 def _pictures(
@@ -90,6 +105,7 @@ def _section(view: TaskView, pictures: dict[str, Picture]) -> Section:
         view=view,
         counts=view["tasks"].iloc[0],
         answers=answers(view),
+        warnings=general_warnings(view),
         notes=notes,
         pictures=pictures,
         tables=task_tables(view),

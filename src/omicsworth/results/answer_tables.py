@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from omicsworth.outcomes.outcome import Columns
+from omicsworth.results.doubts import emptied_assays
 from omicsworth.results.task_results import Row, TaskResults
 from omicsworth.statistics.intervals import Estimate
 from omicsworth.statistics.verdicts import Judgement, judge
@@ -24,12 +25,22 @@ def _judged(difference: Estimate, judgement: Judgement) -> Row:
     return {**interval, "p": difference.p, **judgement._asdict()}
 
 
+def _without_assay(question: str, judgement: Judgement) -> Judgement:
+    """An emptied assay says nothing about what it measures. The other modalities can still be shown to help."""
+    if question == "integration" and judgement.verdict == "helps":
+        return judgement
+    return judgement._replace(verdict="inconclusive")
+
+
 def verdicts(task: TaskResults) -> Iterator[Row]:
+    emptied = emptied_assays(task)
     for question, group in groupby(task.outline.comparisons, lambda comparison: comparison.question):
         comparisons = list(group)
         differences = [task.summary.difference(pair.model, pair.baseline) for pair in comparisons]
         judgements = judge(question, differences, task.protocol.verdict.margin)
         for pair, difference, judgement in zip(comparisons, differences, judgements, strict=True):
+            if emptied & {*pair.model.modalities, *pair.baseline.modalities}:
+                judgement = _without_assay(question, judgement)
             baseline = joined(pair.baseline.modalities) if pair.baseline.name == BEST else pair.baseline.name
             identity = {"question": question, "modalities": joined(pair.model.modalities), "baseline": baseline}
             yield {**identity, **_judged(difference, judgement)}

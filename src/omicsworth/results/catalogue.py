@@ -7,7 +7,7 @@ import pandas as pd
 
 from omicsworth.core.tsv import write_tsv
 from omicsworth.model.handover import Validation
-from omicsworth.results import answer_tables, cohort_tables, model_tables, polewko
+from omicsworth.results import answer_tables, cohort_tables, model_tables, note_tables, polewko
 from omicsworth.results.ray import RAY_TABLES, ray_tables
 from omicsworth.results.task_results import Frames, TaskResults
 from omicsworth.study.settings import CompareSettings
@@ -38,12 +38,13 @@ OF_REAL_TASKS = (
     answer_tables.decision_curve,
     cohort_tables.patient_flow,
     cohort_tables.patients_left_out,
+    cohort_tables.replicates,
     cohort_tables.reading_notes,
     cohort_tables.overlap,
     cohort_tables.characteristics,
     cohort_tables.preprocessing,
     cohort_tables.batches,
-    cohort_tables.notes,
+    note_tables.notes,
     model_tables.final_models,
     polewko.top_m,
     polewko.sensitivity,
@@ -52,7 +53,7 @@ OF_REAL_TASKS = (
     polewko.improvements_liberal,
     polewko.super_learner_bootstrap,
 )
-PRIVATE = ("patients_left_out", "reading_notes")
+PRIVATE = ("patients_left_out", "replicates", "reading_notes")
 """These hold ids, so the report never receives them."""
 
 

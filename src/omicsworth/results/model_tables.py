@@ -46,4 +46,6 @@ def validation_notes(validation: Validation) -> Iterator[Row]:
             "task": validation.task,
             "level": "validation",
             "note": f"{validation.cohort}: {note}",
+            "modality": "",
+            "advice": "",
         }
