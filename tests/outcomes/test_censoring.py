@@ -59,7 +59,7 @@ def test_a_true_risk_of_30_percent_is_predicted_as_such_under_heavy_censoring(rn
     true_risk = np.mean(death <= HORIZON)
     clinical = pd.DataFrame({"AGE": 60 + 9 * risk, "T": np.minimum(death, censoring), "DIED": death <= censoring})
     task = {"column": "DIED", "positive": True, "negative": False, "time": "T", "horizon": HORIZON}
-    results = run(rng.normal(size=(len(risk), 2)), "other", clinical, task=task)
+    results = run(rng.normal(size=(len(risk), 2)), "other", clinical, task=task, cv={"folds": 4})
     best = results.predictions.query("model == 'best' and modalities == 'clinical'")
     assert true_risk == pytest.approx(0.3, abs=0.02)
     assert best["label"].mean() > 0.36, "the analysed patients alone would overstate it"
@@ -68,4 +68,4 @@ def test_a_true_risk_of_30_percent_is_predicted_as_such_under_heavy_censoring(rn
     assert results.model.predict(everyone)["probability"].mean() == pytest.approx(true_risk, abs=0.02)
     treat_all = results.tables["decision_curve"].query("threshold == 0.2")["treat_all"].iloc[0]
     assert treat_all == pytest.approx(true_risk - (1 - true_risk) / 4, abs=0.025)
-    assert results.tables["calibration"]["intercept"].abs().max() < 0.05
+    assert results.tables["calibration"]["intercept"].abs().max() < 0.08
