@@ -96,8 +96,8 @@ def test_a_feature_that_is_the_outcome_is_named_beside_each_verdict_on_its_assay
     values[:, 42] = CASE + 0.01 * values[:, 42]
     page = run(values, "expression")._repr_html_()
     doubted = re.findall(r'<dd>(.*)</dd>\s*<dd class="warning">.*f0042.* alone gives an AUC of 1.00', page)
-    assert len(doubted) == 3
-    assert "x adds to the clinical data" in doubted[1]
+    assert len(doubted) == 4
+    assert "x adds to the clinical data" in doubted[2]
 
 
 def test_a_feature_whose_gaps_are_the_outcome_is_named():

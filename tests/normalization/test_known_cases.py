@@ -130,3 +130,12 @@ def test_a_transform_cut_down_to_some_columns_gives_those_columns(seed):
     assert whole.variable[columns].max() >= 150, "a mark is among them"
     part = transform.only(columns).apply(values[:, transform.features_for(columns)], rows, batches)
     np.testing.assert_array_equal(part.take(part.columns), whole.take(columns))
+
+
+def test_a_feature_that_one_batch_did_not_measure_does_not_give_the_batch_away(rng):
+    site = CASE ^ (rng.random(N) < 0.1)
+    values = rng.normal(size=(N, 40))
+    values[site, :10] = np.nan
+    clinical = clinical_table().assign(SITE=np.where(site, "a", "b"))
+    assert run(values, "protein", clinical, batch="SITE").tables["preprocessing"]["gaps_marked"].item() == 0
+    assert run(values, "protein", clinical).tables["preprocessing"]["gaps_marked"].item() == 1

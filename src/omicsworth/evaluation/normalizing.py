@@ -63,7 +63,7 @@ class FoldNormalization(Record):
             log=transform.shaping.log or (is_straightened and transform.scale == "linear"),
             straightened=is_straightened,
             scaling_features=len(depth.reference) if depth else 0,
-            marked_features=len(transform.reading.gaps.features),
+            marked_features=len(transform.reading.gaps.marks),
             filter_skipped=transform.filter_skipped,
             fates=fates,
         )

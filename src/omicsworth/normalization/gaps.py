@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray, column_blocks
+from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray, Mask, column_blocks
 from omicsworth.core.records import Record
 from omicsworth.normalization.depth import SHALLOW, Reader
 from omicsworth.normalization.quantiles import Sorted
@@ -23,11 +23,11 @@ FEWEST_FOR_BACKGROUND = 30
 
 class Gaps(Record):
     features: IndexArray
-    """Those whose gaps are marked, however a gap is written."""
+    """Those whose gaps are all treated alike, however they are written."""
     limits: FloatVector
     """For each of `features`, the scaled amount below which a weak training sample would have shown a gap."""
     marks: IndexArray
-    """The features that get a column. Of those with the very same gaps, only the first does."""
+    """The features that get a column: the first with each pattern of gaps, unless the batches explain it."""
     shares: FloatVector
     """For each of `marks`, the training patients with a gap."""
 
@@ -81,12 +81,21 @@ def _not_random(read: Reader, gappy: IndexArray, n_gaps: IndexArray, n_rows: int
     return gappy[n_gaps[gappy] > background + 4 * np.sqrt(background * (1 - background / n_rows))]
 
 
-def fit_gaps(read: Reader, features: IndexArray, factors: FloatVector | None, n_rows: int) -> Gaps:
+def _follow_batches(is_gap: Mask, batches: IndexArray) -> Mask:
+    """Per feature, whether the batch explains most of its gaps, as when a batch did not measure it."""
+    members = batches == np.unique(batches)[:, None]
+    n_rows = len(batches)
+    gaps_per_batch = members.astype(float) @ is_gap
+    within = (gaps_per_batch * (1 - gaps_per_batch / members.sum(axis=1)[:, None])).sum(axis=0)
+    return within / max(n_rows - len(members), 1) < 0.5 * is_gap.var(axis=0, ddof=1)
+
+
+def fit_gaps(read: Reader, features: IndexArray, factors: FloatVector | None, batches: IndexArray) -> Gaps:
     """`read` gives amounts that are not scaled yet, and `factors` are the libraries' if they will be."""
     limits = np.full(len(features), -np.inf)
     shares = np.empty(len(features))
     first_with_pattern: dict[bytes, int] = {}
-    for block in column_blocks(n_rows, len(features)):
+    for block in column_blocks(len(batches), len(features)):
         amounts = read(features[block])
         amounts[np.isinf(amounts)] = np.nan
         if factors is not None:
@@ -94,7 +103,9 @@ def fit_gaps(read: Reader, features: IndexArray, factors: FloatVector | None, n_
             amounts /= factors[:, None]
         is_gap = ~(amounts > limits[block])
         shares[block] = is_gap.mean(axis=0)
-        for position, pattern in enumerate(np.packbits(is_gap.T, axis=1), block.start):
-            first_with_pattern.setdefault(pattern.tobytes(), position)
+        patterns = np.packbits(is_gap.T, axis=1)
+        # A mark of the batch would bring back what ComBat takes out.
+        for column in np.flatnonzero(~_follow_batches(is_gap, batches)).tolist():
+            first_with_pattern.setdefault(patterns[column].tobytes(), block.start + column)
     firsts = np.array(list(first_with_pattern.values()), np.intp)
     return Gaps(features=features, limits=limits, marks=features[firsts], shares=shares[firsts])

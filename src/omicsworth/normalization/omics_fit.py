@@ -32,7 +32,7 @@ class _Block(NamedTuple):
     moments: Moments | None
 
 
-def _fit_reading(stored: Array, rows: IndexArray, found: Survey, steps: Steps) -> Reading:
+def _fit_reading(stored: Array, rows: IndexArray, found: Survey, steps: Steps, groups: IndexArray) -> Reading:
     reading = Reading(count_base=steps.count_base, zero_is_gap=steps.zero_is_gap)
     read = partial(reading.unscaled, stored, rows)
     if steps.depth:
@@ -40,7 +40,7 @@ def _fit_reading(stored: Array, rows: IndexArray, found: Survey, steps: Steps) -
     if steps.mark_gaps:
         n_below = found.n_below + found.n_zeros if steps.zero_is_gap else found.n_below
         features = suspect_features(read, found.n_gaps - found.n_below, n_below, len(rows), steps.scale)
-        reading = replace(reading, gaps=fit_gaps(read, features, reading.factors(stored, rows), len(rows)))
+        reading = replace(reading, gaps=fit_gaps(read, features, reading.factors(stored, rows), groups))
     return reading
 
 
@@ -148,13 +148,13 @@ def fit_omics(stored: Array, rows: IndexArray, batches: Sequence[str], recipe: R
     """Learn every step from `rows` of `stored`; no other row is read."""
     found = survey(stored, rows)
     steps = choose_steps(recipe, found)
-    reading = _fit_reading(stored, rows, found, steps)
+    grouping = group_batches(batches if steps.combat else (), recipe.smallest_batch)
+    groups = grouping.groups_of(batches)
+    reading = _fit_reading(stored, rows, found, steps, groups)
     factors = reading.factors(stored, rows)
     passing = _passing_filter(stored, rows, found, steps) if steps.filter else np.ones(stored.shape[1], bool)
     filter_skipped = bool(passing.mean() < LEAST_PASSING)
     passing |= filter_skipped
-    grouping = group_batches(batches if steps.combat else (), recipe.smallest_batch)
-    groups = grouping.groups_of(batches)
 
     blocks = []
     for block in column_blocks(8 * len(rows), stored.shape[1]):

@@ -68,8 +68,9 @@ class Binary(Outcome):
         if self.follow_up is None or not len(self.follow_up.lost_at):
             return []
         return [
-            f"{len(self.follow_up.lost_at):,} patients were censored before the horizon, and the others are weighted "
-            f"to stand for them. So the risk by the horizon is {_weighted_mean(self.labels, self.weights):.1%}, "
+            f"{len(self.follow_up.lost_at):,} patients had all the data but were censored before the horizon, and "
+            "the analysed ones are weighted to stand for them. So the risk by the horizon is "
+            f"{_weighted_mean(self.labels, self.weights):.1%}, "
             f"although {self.labels.mean():.1%} of the analysed patients are positive."
         ]
 

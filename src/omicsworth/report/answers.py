@@ -152,16 +152,20 @@ def general_warnings(task: TaskView) -> list[str]:
 
 
 def answers(task: TaskView) -> dict[str, list[Sentence]]:
-    """Under each question, a warning follows the first sentence that it concerns. Its advice is given only once."""
+    """A warning follows every firm verdict that it concerns, and a question's first such sentence in any case.
+
+    Its advice is given only once.
+    """
     warnings = _warnings(task)
     advised: set[int] = set()
     by_question = {}
     for question, answer in QUESTIONS.items():
-        waiting = list(warnings)
+        shown: set[int] = set()
         sentences = []
         for sentence in answer(task):
-            due = [row for row in waiting if row.modality in sentence.rests_on]
-            waiting = [row for row in waiting if row not in due]
+            is_firm = sentence.verdict not in ("", "inconclusive")
+            due = [row for row in warnings if row.modality in sentence.rests_on and (is_firm or row.Index not in shown)]
+            shown.update(row.Index for row in due)
             doubts = [row.note if row.Index in advised else f"{row.note} {row.advice}".strip() for row in due]
             advised.update(row.Index for row in due)
             sentences.append(sentence._replace(doubts=tuple(doubts)))

@@ -166,7 +166,9 @@ class _Writer:
                 " Models refitted on all patients were scored unchanged on an external cohort, with DeLong's "
                 f"variance{self.cite(DELONG)}."
             )
-        versions = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
+        # Only the workflow reads files, and only it runs on Snakemake.
+        used = [name for name in LIBRARIES if name != "snakemake" or not self.tables["inputs"].empty]
+        versions = ", ".join(f"{name} {version(name)}" for name in used)
         return (
             text + f" The analysis used {versions} and Python {python_version()}, with seed {self.settings.seed} and "
             f"the protocol {self.settings.protocol_name}."

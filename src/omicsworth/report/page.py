@@ -1,11 +1,13 @@
 """Put the page together. It needs no network and no script, and a figure is an image, in which nothing can run."""
 
 import base64
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup, escape
 
 from omicsworth.core.tsv import write_tsv
 from omicsworth.report.answers import Sentence, answers, general_warnings
@@ -112,6 +114,11 @@ def _section(view: TaskView, pictures: dict[str, Picture]) -> Section:
     )
 
 
+def _with_code(text: str) -> Markup:
+    """What a message sets between backticks, as code. All of the text is escaped first."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
+
+
 def _template(name: str) -> Template:
     environment = Environment(
         loader=PackageLoader("omicsworth.report"),
@@ -120,6 +127,7 @@ def _template(name: str) -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["with_code"] = _with_code
     return environment.get_template(name)
 
 

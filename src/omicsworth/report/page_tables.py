@@ -90,6 +90,11 @@ def shown(caption: str, table: pd.DataFrame, columns: str = "", means: bool = Fa
     )
 
 
+def _steps_taken(preprocessing: pd.DataFrame) -> pd.DataFrame:
+    """Without the counts that are 0 for every assay, so that the table fits the page."""
+    return preprocessing[[name for name, values in preprocessing.items() if name == "kept" or values.any()]]
+
+
 def task_tables(task: TaskView) -> Mapping[str, Shown | None]:
     def in_words(table: pd.DataFrame) -> pd.DataFrame:
         return table if table.empty else table.assign(model=table["model"].map(task.labels))
@@ -105,7 +110,9 @@ def task_tables(task: TaskView) -> Mapping[str, Shown | None]:
         "overlap": shown("Assays and their overlap", task["overlap"]),
         "characteristics": shown("Characteristics by outcome", task["characteristics"]),
         "preprocessing": shown(
-            "Preprocessing: features and batches, as means over the training folds", task["preprocessing"], means=True
+            "Preprocessing: features and batches, as means over the training folds",
+            _steps_taken(task["preprocessing"]),
+            means=True,
         ),
         "calibration": shown(
             "Calibration. The ideal is a slope of 1 and an intercept of 0; a lower Brier score is better.",

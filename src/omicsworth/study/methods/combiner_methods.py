@@ -57,7 +57,7 @@ CLINICAL_FIRST = register(
     Method(
         name="clinical_first",
         role="hybrid",
-        label="clinical first, assays on the remainder",
+        label="ridge regression of what the clinical data leave",
         implementation="integration.clinical_first:ClinicalFirst",
     )
 )
