@@ -2,6 +2,7 @@ from omicsworth.study.settings import NormalizeSettings
 from omicsworth.workflow.jobs.normalize import normalize
 from omicsworth.workflow.jobs.running import running
 
-inputs, outputs = snakemake.input, snakemake.output
+inputs = snakemake.input
+outputs = snakemake.output
 with running(snakemake, NormalizeSettings) as job:
     normalize(job, snakemake.wildcards.repeat, inputs.task, inputs.assays, outputs[0])

@@ -2,6 +2,7 @@ from omicsworth.study.settings import ReportSettings
 from omicsworth.workflow.jobs.running import running
 from omicsworth.workflow.jobs.write_report import report
 
-inputs, outputs = snakemake.input, snakemake.output
+inputs = snakemake.input
+outputs = snakemake.output
 with running(snakemake, ReportSettings) as job:
     report(job, inputs.tables, outputs.page)

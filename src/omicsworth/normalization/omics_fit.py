@@ -94,8 +94,9 @@ def _bends(ordered: Sorted, floor: FloatVector) -> FloatVector:
 def _fit_shaping(amounts: FloatMatrix, steps: Steps) -> tuple[Shaping, FloatMatrix]:
     """Also returns the shaped values."""
     known = np.where(amounts == -np.inf, np.nan, amounts)
-    unlimited = np.full(amounts.shape[1], np.inf)
-    floor, ceiling, bend = -unlimited, unlimited, None
+    floor = np.full(amounts.shape[1], -np.inf)
+    ceiling = np.full(amounts.shape[1], np.inf)
+    bend = None
     if steps.clip or steps.straighten:
         ordered = Sorted(log_of(known) if steps.log else known)
         floor, ceiling = map(np.nan_to_num, _clipping_limits(ordered, steps.clip))

@@ -21,6 +21,7 @@ from omicsworth.report.style import (
 )
 from omicsworth.report.task_view import TaskView
 from omicsworth.study.fields import CLINICAL
+from omicsworth.study.keys import unjoined
 from omicsworth.study.naming import ASSAY_SCORE
 
 Drawn = tuple[Figure, pd.DataFrame] | None
@@ -78,7 +79,7 @@ def auc(task: TaskView) -> Drawn:
 def _gain_label(question: str, modalities: str) -> str:
     if question == "integration":
         return "all against best single"
-    _clinical, _, assay = modalities.partition("+")
+    assay = unjoined(modalities)[-1]
     return f"adding {shortened(assay, 20)}"
 
 

@@ -10,7 +10,12 @@ from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, Labels
 from omicsworth.outcomes.binary import Binary
 
 SCENARIOS = ("noise", "repeats_clinical", "equal_assays", "true_gain")
-N_CLINICAL, N_FEATURES, N_CARRYING, BLOCK = 5, 40, 10, 10
+N_CLINICAL = 5
+N_FEATURES = 40
+N_CARRYING = 10
+"""The features of an assay that carry its signal."""
+BLOCK = 10
+"""The number of neighbouring features that are correlated."""
 PREDICTORS = tuple(Predictor(f"x{number}", "numeric", (), None) for number in range(N_CLINICAL))
 
 

@@ -14,7 +14,8 @@ from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray
 from omicsworth.outcomes.folds import splits_of
 from omicsworth.outcomes.outcome import Outcome
 
-PATIENT_WEIGHT, FOLD_WEIGHT = 1.25, 0.75
+PATIENT_WEIGHT = 1.25
+FOLD_WEIGHT = 0.75
 LASTING_SHARE = 0.8
 """The part of the variance that no number of repeats removes, since they add no patients."""
 FLOOR = 2.0

@@ -17,9 +17,13 @@ class Section(BaseModel):
     """An unknown key is an error. The docstring under a field is its entry in the reference page."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, coerce_numbers_to_str=True,
-        allow_inf_nan=False, defer_build=True,
-    )  # fmt: skip
+        extra="forbid",
+        frozen=True,
+        use_attribute_docstrings=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        defer_build=True,
+    )
 
 
 AnySection = TypeVar("AnySection", bound=Section)

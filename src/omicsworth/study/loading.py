@@ -86,7 +86,8 @@ class Study(Protocol):
 class _Loader(yaml.SafeLoader):
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         """YAML keeps the last of two equal keys, which would silently drop a task or a modality."""
-        node, seen = super().compose_mapping_node(anchor), set()
+        node = super().compose_mapping_node(anchor)
+        seen = set()
         for key, _ in node.value:
             if str(key.value) in seen:
                 raise yaml.MarkedYAMLError(problem=f'the key "{key.value}" is given twice', problem_mark=key.start_mark)
@@ -154,7 +155,9 @@ def _explain(error: Any) -> str:
         message = f"keys and values are expected here, not {error['input']!r}"
     elif error["type"] != "value_error":
         message = f"{message[0].lower()}{message[1:]}, not {error['input']!r}"
-    return f"{'.'.join(place)}: {message}".removeprefix(": ") + ("" if message.endswith((".", "?")) else ".")
+    if not message.endswith((".", "?")):
+        message += "."
+    return f"{'.'.join(place)}: {message}" if place else message
 
 
 def parse_study(options: Mapping[str, Any], path: Path) -> Study:

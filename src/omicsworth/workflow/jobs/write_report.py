@@ -12,11 +12,9 @@ from omicsworth.workflow.jobs.running import Job
 
 
 def report(job: Job[ReportSettings], tables: str, output: str) -> None:
-    frames, root, ours = (
-        job.read(tables, Tables).frames(),
-        Path(output).parent,
-        {make.__name__ for make in (*TASK_FIGURES, *RAY_FIGURES)},
-    )
+    frames = job.read(tables, Tables).frames()
+    root = Path(output).parent
+    ours = {make.__name__ for make in (*TASK_FIGURES, *RAY_FIGURES)}
     # A figure that this study no longer draws must not pass for one of its results.
     for earlier in (root / "figures").rglob("*.*"):
         if earlier.stem in ours and earlier.suffix in (".svg", ".pdf", ".tsv"):
