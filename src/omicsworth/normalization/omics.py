@@ -16,6 +16,8 @@ from omicsworth.normalization.gaps import MARK, NO_GAPS, Gaps
 FATES = ("kept", "all_missing", "constant", "filtered")
 NOT_MEASURED = np.inf
 """Stands for a feature that new patients' file lacks. Unlike a gap, that says nothing about the patients."""
+EDGE = 0.05
+"""A value within this share of the training range from either end, or beyond it, is extreme."""
 FARTHEST = 1e6
 """No normalized value lies further out, so that a wild one cannot overflow."""
 
@@ -26,7 +28,7 @@ def log_of(values: Array) -> Array:
 
 
 def is_extreme(normalized: Array) -> Mask:
-    return np.abs(normalized - 0.5) > 0.45
+    return np.abs(normalized - 0.5) > 0.5 - EDGE
 
 
 class Reading(Record):

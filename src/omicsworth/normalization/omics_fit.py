@@ -12,7 +12,7 @@ from omicsworth.normalization.combat import Batches, Moments, batch_moments, fit
 from omicsworth.normalization.depth import fit_depth
 from omicsworth.normalization.gaps import fit_gaps, suspect_features
 from omicsworth.normalization.intensity import intensity_threshold, passes_filter
-from omicsworth.normalization.omics import FATES, OmicsTransform, Reading, Shaping, is_extreme, log_of
+from omicsworth.normalization.omics import EDGE, FATES, OmicsTransform, Reading, Shaping, log_of
 from omicsworth.normalization.quantiles import Sorted
 from omicsworth.normalization.recipe import Steps, choose_steps
 from omicsworth.normalization.survey import Survey, known_values, survey
@@ -47,8 +47,10 @@ def _fit_reading(stored: Array, rows: IndexArray, found: Survey, steps: Steps, g
 def _fills(known: FloatMatrix, median: bool) -> FloatVector:
     if median:
         return np.nan_to_num(Sorted(known).median())
-    counts = len(known) - np.isnan(known).sum(axis=0)
-    return np.nansum(known, axis=0) / np.maximum(counts, 1)
+    is_gap = np.isnan(known)
+    if not is_gap.any():
+        return known.mean(axis=0)
+    return np.nansum(known, axis=0) / np.maximum(len(known) - is_gap.sum(axis=0), 1)
 
 
 def _passing_filter(stored: Array, rows: IndexArray, found: Survey, steps: Steps) -> Mask:
@@ -91,9 +93,17 @@ def _bends(ordered: Sorted, floor: FloatVector) -> FloatVector:
     return np.where(bends > 0, bends, 1.0)
 
 
+def _detected(values: FloatMatrix) -> FloatMatrix:
+    """With NaN for -inf. It is a copy only if there is any."""
+    is_undetected = values == -np.inf
+    return np.where(is_undetected, np.nan, values) if is_undetected.any() else values
+
+
 def _fit_shaping(amounts: FloatMatrix, steps: Steps) -> tuple[Shaping, FloatMatrix]:
     """Also returns the shaped values."""
-    known = np.where(amounts == -np.inf, np.nan, amounts)
+    known = _detected(amounts)
+    # The papers impute before they take logs.
+    raw_fill = _fills(known, steps.median) if steps.log else None
     floor = np.full(amounts.shape[1], -np.inf)
     ceiling = np.full(amounts.shape[1], np.inf)
     bend = None
@@ -104,11 +114,8 @@ def _fit_shaping(amounts: FloatMatrix, steps: Steps) -> tuple[Shaping, FloatMatr
     shaping = Shaping(log=steps.log, floor=floor, ceiling=ceiling, bend=bend, fill=floor, undetected=floor)
     values = shaping.curved(amounts, slice(None))
 
-    detected = np.where(values == -np.inf, np.nan, values)
-    fill = _fills(known if steps.log else detected, steps.median)
-    if steps.log:
-        # The papers impute before they take logs.
-        fill = np.clip(log_of(fill), floor, ceiling)
+    detected = _detected(values)
+    fill = _fills(detected, steps.median) if raw_fill is None else np.clip(log_of(raw_fill), floor, ceiling)
     lowest = np.nan_to_num(np.fmin.reduce(detected, axis=0))
     width = np.fmax.reduce(detected, axis=0) - lowest
     shaping = replace(shaping, fill=fill, undetected=lowest - np.where(width > 0, width / 10, 1))
@@ -125,16 +132,18 @@ def _fit_block(amounts: FloatMatrix, passing: Mask, steps: Steps, groups: IndexA
     is_constant = is_blank | (highest - lowest <= 1e-12 * np.abs(highest))
     fate = np.select([is_unmeasured, is_constant, ~passing], [ALL_MISSING, CONSTANT, FILTERED], KEPT)
     kept = np.flatnonzero(fate == KEPT)
-    values = values[:, kept]
+    if len(kept) < len(fate):
+        values = values[:, kept]
     n_groups = groups.max(initial=-1) + 1
     moments = batch_moments(values, groups, n_groups) if n_groups > 1 else None
-    extreme = is_extreme((values - lowest[kept]) / (highest - lowest)[kept])
+    margin = EDGE * (highest - lowest)[kept]
+    is_extreme = (values < lowest[kept] + margin) | (values > highest[kept] - margin)
     return _Block(
         shaping=shaping.only(kept),
         fate=fate.astype(np.int8),
         lowest=lowest[kept],
         highest=highest[kept],
-        often_extreme=extreme.mean(axis=0) > 0.25,
+        often_extreme=np.count_nonzero(is_extreme, axis=0) > len(values) / 4,
         moments=moments,
     )
 
