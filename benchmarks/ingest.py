@@ -25,23 +25,24 @@ print(read, time.perf_counter() - started, peak)
 OURS = MEASURE.format(
     imports="""
 from omicsworth.core import storage
-from omicsworth.readers.assay_file import ModalitySource, Roster, read_assay
-from omicsworth.readers.locations import file_hash
+from omicsworth.readers.assay_file import read_assay
+from omicsworth.readers.locations import Files, file_hash
+from omicsworth.readers.roster import Roster
+from omicsworth.study.sources import ModalitySource
 roster = Roster([f"P{n}" for n in range(2000)], {}, ["primary"])
 """,
-    read='read_assay(path, ModalitySource(path="x", kind="other"), roster)',
+    read='read_assay(Files([path]), ModalitySource(path="x", kind="other"), roster)',
     store='storage.save(path.with_suffix(".h5"), table, {"sha256": file_hash(path)})',
 )
 PANDAS = MEASURE.format(imports="import pandas", read='pandas.read_csv(path, sep="\\t", index_col=0)', store="")
 
 
 def write_matrix(path, n_patients, n_features, patients_in_rows):
-    rng, patients, features = (
-        np.random.default_rng(0),
-        [f"P{n}" for n in range(n_patients)],
-        [f"g{n}" for n in range(n_features)],
-    )
-    names, header = (patients, features) if patients_in_rows else (features, patients)
+    rng = np.random.default_rng(0)
+    patients = [f"P{n}" for n in range(n_patients)]
+    features = [f"g{n}" for n in range(n_features)]
+    names = patients if patients_in_rows else features
+    header = features if patients_in_rows else patients
     lines = [
         "\t".join("NA" if rng.random() < 0.001 else f"{value:.4f}" for value in rng.normal(size=len(header)))
         for _ in range(5)
@@ -72,7 +73,8 @@ with tempfile.TemporaryDirectory() as folder:
     for n_patients, n_features, runs in ((2000, 25_000, 3), (300, 450_000, 1)):
         for in_rows in (False, True):
             write_matrix(path := Path(folder, "matrix.tsv"), n_patients, n_features, in_rows)
-            (read, whole, peak), peer = measure(OURS, path, runs), measure(PANDAS, path, runs)[0] if runs > 1 else ""
+            read, whole, peak = measure(OURS, path, runs)
+            peer = measure(PANDAS, path, runs)[0] if runs > 1 else ""
             row(
                 f"{n_patients} × {n_features}",
                 "rows" if in_rows else "columns",

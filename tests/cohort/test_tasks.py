@@ -1,6 +1,7 @@
 """Clinical tables, outcomes and predictors."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from references import outside
 from studies import Loaded, edit_study, make_tables, write_study
@@ -113,7 +114,7 @@ def test_an_unlisted_outcome_value_is_named_and_can_be_excluded(tmp_path):
         load(tmp_path, status)
     task = load(tmp_path, status, DIED | {"exclude": "lost"})
     assert (len(task.outcome.labels), task.outcome.labels.sum()) == (48, 24)
-    assert {reason: len(own) for reason, own in task.left_out.items()} == {
+    assert {reason: len(patients) for reason, patients in task.left_out.items()} == {
         "STATUS is excluded": 12,
         "STATUS is missing": 12,
     }
@@ -136,7 +137,7 @@ def test_survival_at_a_horizon(tmp_path):
         DIED | {"time": "MONTHS", "horizon": 36},
     )
     assert task.outcome.labels.tolist() == [1, 1, 0, 0, 0] * 9
-    assert {reason: len(own) for reason, own in task.left_out.items()} == {
+    assert {reason: len(patients) for reason, patients in task.left_out.items()} == {
         "MONTHS is missing": 9,
         "MONTHS is negative": 9,
         "censored before the horizon": 9,
@@ -156,7 +157,7 @@ def test_predictor_types_are_inferred_or_declared(tmp_path):
     columns = {"CLUSTER": [1, 2, "4ER+", 10], "STAGE": ["low", "High", "mid", ""], "SIZE": [1.5, "NA", 3]}
     declared = {"predictors": list(columns), "types": {"STAGE": ["low", "mid", "high"]}, "fill": {"SIZE": 0}}
     task = load(tmp_path, columns, clinical=declared)
-    assert [(own.name, own.type) for own in task.predictors] == [
+    assert [(predictor.name, predictor.type) for predictor in task.predictors] == [
         ("CLUSTER", "nominal"),
         ("SIZE", "number"),
         ("STAGE", "ordinal"),
@@ -191,7 +192,7 @@ def test_proxies_and_informative_gaps_are_flagged_and_a_clean_cohort_is_not(tmp_
     assert load(tmp_path).warnings == ()
     columns = {"CAUSE": ["cancer", "none", "none"], "SIZE": ["", 1.5, 2.5]}
     warnings = load(tmp_path, columns, clinical={"predictors": list(columns)}).warnings
-    assert [own[:21] for own in warnings] == ["CAUSE alone gives an ", "Whether SIZE is missi"]
+    assert [text[:21] for text in warnings] == ["CAUSE alone gives an ", "Whether SIZE is missi"]
 
 
 @pytest.mark.parametrize(
@@ -221,8 +222,37 @@ def test_real_cohorts_have_their_known_sizes(tmp_path, study, files, task, expec
     modalities = {name: {"path": str(folder.parent / f"{name}.tsv.gz"), "kind": "other"} for name in files}
     edit_study(
         path,
-        lambda own: own.update(
+        lambda options: options.update(
             cohorts={"c": {"clinical": {"path": str(folder)}, "modalities": modalities, "tasks": {"died": task}}}
         ),
     )
     assert len(Loaded(path).task.patients) == expected
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d.%m.%Y", "%b %d, %Y", "%d%b%Y", "%B %Y", "%Y-%m-%d %H:%M:%S"])
+def test_dates_are_no_categories(tmp_path, form):
+    dates = pd.date_range("2015-01-05", periods=54, freq="35D").strftime(form)
+    with pytest.raises(InputError, match="column SEEN holds 54 different dates"):
+        load(tmp_path, {"SEEN": dates}, clinical={"predictors": "SEEN"})
+
+
+@pytest.mark.parametrize(
+    ("values", "code"),
+    [
+        ([*range(20, 40), 999], "999"),
+        ([1, 2, 3, -9], "-9"),
+        ([*range(40, 80), -1], "-1"),
+        ([0, 1, 1, 0, 99], "99"),
+        ([*range(40, 80), 99], None),
+        ([*range(100, 900, 20), 999], None),
+        ([*range(-12, 12)], None),
+        ([-1, 0, 1], None),
+    ],
+)
+def test_only_a_plain_code_stops_the_study(tmp_path, values, code):
+    clinical = {"predictors": "LEVEL"}
+    if code:
+        with pytest.raises(InputError, match=rf"`missing: {{LEVEL: \[{code}\]}}`"):
+            load(tmp_path, {"LEVEL": values}, clinical=clinical)
+        clinical["missing"] = {"LEVEL": []}
+    assert set(load(tmp_path, {"LEVEL": values}, clinical=clinical).clinical[:, 0]) == set(values)

@@ -114,10 +114,15 @@ def test_two_measures_are_listed_and_none_is_guessed(tmp_path, templates):
         assay_of(path, samples="{id}_*")
 
 
-def test_endings_that_split_the_patients_are_not_merged(tmp_path):
-    labels = [patient + ("_tumour", "_normal")[half] for patient, half in zip(PATIENTS, OUTCOME, strict=True)]
+@pytest.mark.parametrize("endings", [("_tumour", "_normal"), ("_T1", "_T2")])
+def test_endings_that_split_the_patients_are_not_merged(tmp_path, endings):
+    labels = [patient + endings[half] for patient, half in zip(PATIENTS, OUTCOME, strict=True)]
     with pytest.raises(InputError, match="2 measures or endings"):
         assay_of(written(tmp_path, TRUTH.set_axis(labels).T))
+
+
+def test_a_header_may_begin_as_a_comment_does(tmp_path):
+    assert_holds(assay_of(written(tmp_path, in_columns("{}_Abundance-RPKs", corner="# Gene Family"))), TRUTH)
 
 
 def test_detection_p_values_are_never_the_measure(tmp_path):

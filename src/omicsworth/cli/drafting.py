@@ -64,7 +64,8 @@ def _usable_columns(survey: Survey) -> Iterator[Column]:
             column = survey.table.column(name)
             is_id = name in (survey.clinical.id, survey.clinical.sample_id) or formats.fits(formats.ID_LIKE, name)
             values = set(column.values()) - {""}
-            if len(values) > 1 and not (is_id and len(values) > MOST_CLASSES):
+            is_split_by_key = name.startswith("characteristics_ch")
+            if len(values) > 1 and not is_split_by_key and not (is_id and len(values) > MOST_CLASSES):
                 yield column
 
 
@@ -87,6 +88,15 @@ def _predictor_lines(columns: list[Column]) -> Iterator[str]:
         yield f"# {_yaml(column.name)},  {_comment(about)}"
 
 
+def _times_of(status: Column, columns: list[Column]) -> list[str]:
+    """The columns that may hold the time of this status: OS_MONTHS for OS_STATUS, or the GDC's two."""
+    stem = status.name.casefold().removesuffix("status").removesuffix("event").rstrip("_. ")
+    patterns = [rf"{re.escape(stem)}.?(time|months|days|years)"]
+    if stem.endswith("vital"):
+        patterns += [".*days.to.death", ".*days.to.last.follow.?up"]
+    return [column.name for pattern in patterns for column in columns if formats.fits(pattern, column.name)]
+
+
 def _task_lines(columns: list[Column]) -> Iterator[str]:
     taken: set[str] = set()
     for column in sorted(columns, key=lambda column: not formats.fits(_OUTCOME, column.name)):
@@ -105,6 +115,8 @@ def _task_lines(columns: list[Column]) -> Iterator[str]:
         if others := [spelling[value] for value in counts if value not in (positive, negative)]:
             task["exclude"] = others
         about = f"{counts[positive]} against {counts[negative]} patients"
+        if times := _times_of(column, columns):
+            about += f"; for a given time, add `time: {_yaml(times)}` and `horizon`"
         yield f"# {_unused_name(column.name, taken)}: {_yaml(task)}  {_comment(about)}"
 
 
@@ -142,7 +154,7 @@ def draft_study(survey: Survey, folder: Path) -> str:
         "    # Each `kind` is a guess, and sets the preprocessing.",
         "    modalities:" if has_assays else "    modalities: {}  # Remove the braces when you add an assay.",
         *_indented(3, _modality_lines(survey, folder)),
-        "    # Check which value is `positive`. For an event by a given time, add `time` and `horizon`.",
+        "    # Check which value is `positive`.",
         "    tasks:",
         *_indented(3, tasks),
     ]

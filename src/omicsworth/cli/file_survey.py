@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,15 +20,18 @@ from omicsworth.readers.clinical_file import read_clinical
 from omicsworth.readers.header import find_column
 from omicsworth.readers.locations import find_files
 from omicsworth.readers.opening import open_table
+from omicsworth.readers.orientation import with_one_header_row
 from omicsworth.study.sources import ClinicalSource, ModalitySource
 
 _CLINICAL_FILE = r".*(clinic|pheno|patient|metadata|sample|survival|outcome|demograph|pdata|cohort).*"
 _CLINICAL_COLUMN = (
     r"(.*[\W_])?(age|sex|gender|status|stage|grade|outcome|response|diagnosis|event|time|group)([\W_].*)?"
 )
+_GENE = re.compile(r"ENS[A-Z]*[GT]\d+.*|[A-Z][A-Z\d-]+|\d+(_[a-z])?_at")
 _SHOWN_OPTIONS = ("samples", "sample_id", "feature", "value")
 MOST_CLINICAL_COLUMNS = 1000
 MOST_ID_COLUMNS = 4
+_Clinical = tuple[ClinicalSource, ClinicalTable]
 
 
 class FoundAssay(NamedTuple):
@@ -63,6 +68,7 @@ def _glimpse(path: Path) -> _Glimpse:
     except InputError:
         # A GEO series without values is still a clinical table, and any other fault is told when the file is read.
         return _Glimpse(path, clinical_signs=0.5)
+    table = with_one_header_row(table)
     if path.is_dir() or table.format is not formats.PLAIN or len(table.names) > MOST_CLINICAL_COLUMNS:
         return _Glimpse(path, table.format, clinical_signs=0.5 if table.format is formats.GEO else 0)
     columns = table.head.columns(range(len(table.names)))
@@ -98,10 +104,8 @@ def _kind_by_content(assay: Assay) -> str:
         for kind, calls in (("mutation", {0, 1}), ("genotype", {0, 1, 2}), ("copy_number", {-2, -1, 0, 1, 2})):
             if levels <= calls:
                 return kind
-    are_genes = 2 * sum(
-        re.fullmatch(r"ENS[A-Z]*[GT]\d+.*|[A-Z][A-Z\d-]+|\d+(_[a-z])?_at", name) is not None for name in names
-    ) > len(names)
-    return "expression" if are_genes else "other"
+    n_genes = sum(_GENE.fullmatch(name) is not None for name in names)
+    return "expression" if 2 * n_genes > len(names) else "other"
 
 
 def _read(source: ModalitySource, kind_is_known: bool, clinical: ClinicalSource, table: ClinicalTable) -> FoundAssay:
@@ -136,20 +140,41 @@ def _survey_portal(folder: Path, others: Sequence[Path]) -> Survey:
     return Survey(clinical, table, assays + [_assay_of(_glimpse(path), clinical, table) for path in others])
 
 
-def _clinical_readings(main: _Glimpse, others: Sequence[_Glimpse]) -> Iterator[tuple[ClinicalSource, ClinicalTable]]:
+def _read_clinical(paths: Sequence[Path], id_column: str, id_columns: Sequence[str]) -> _Clinical:
+    """With a column of sample ids if patients repeat, and with every type of sample that some patient has alone."""
+    source = ClinicalSource(path=list(map(str, paths)), id=id_column)
+    table = read_clinical(paths, source)
+    of_samples = [name for name in id_columns if name != id_column and formats.fits(".*sample.*", name)]
+    if of_samples and not table.samples and len(table.files[0].patients) > len(table.patients):
+        source = source.model_copy(update={"sample_id": of_samples[0]})
+        table = read_clinical(paths, source)
+    if len(table.without_sample) > len(table.patients) / 4:
+        types = Counter(kind for _, kind in table.samples.values())
+        source = source.model_copy(update={"sample_types": sorted(types, key=lambda kind: kind != "primary")})
+        table = read_clinical(paths, source)
+    return source, table
+
+
+def _clinical_readings(main: _Glimpse, others: Sequence[_Glimpse]) -> Iterator[_Clinical]:
     """For each column that could hold the patients' ids: the table, joined with the clinical files that share it."""
-    default = ClinicalSource(path=[str(main.path)])
-    has_default = find_column(default.id, list(main.id_columns)) is not None
-    id_columns = [default.id] if has_default else [*main.id_columns, default.id]
+    default = ClinicalSource.model_fields["id"].default
+    has_default = find_column(default, list(main.id_columns)) is not None
+    id_columns = [default] if has_default else [*main.id_columns, default]
     problems = []
     for id_column in id_columns:
-        sharing = [other for other in others if find_column(id_column, list(other.id_columns)) is not None]
-        paths = [main.path, *(other.path for other in sharing if other.clinical_signs >= 2)]
-        source = ClinicalSource(path=list(map(str, paths)), id=id_column)
+        paths = [main.path]
         try:
-            yield source, read_clinical(paths, source)
+            found = _read_clinical(paths, id_column, main.id_columns)
         except InputError as problem:
             problems.append(problem)
+            continue
+        for other in others:
+            if other.clinical_signs >= 2 and find_column(id_column, list(other.id_columns)) is not None:
+                # One that cannot be joined, such as another cohort's, is listed among the files that were not read.
+                with suppress(InputError):
+                    found = _read_clinical([*paths, other.path], id_column, main.id_columns)
+                    paths.append(other.path)
+        yield found
     if len(problems) == len(id_columns):
         raise problems[0]
 

@@ -19,6 +19,8 @@ _MONTH = r"(jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
 _IN_DIGITS = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d{4}[-/]\d\d|\d\d?/\d{4}"
 _IN_WORDS = rf"(\d+\w*\W*)?{_MONTH}\W*\d+\w*(\W+\d+)?|\d+\W*{_MONTH}"
 _DATE = re.compile(rf"([a-z]+day,? )?({_IN_DIGITS}|{_IN_WORDS})([ t]\d\d?:.*)?")
+_NEARLY_A_NUMBER = re.compile(r"[<>≤≥].*|\([\d.,]+\)|[\d.,]+-")
+"""A bound, or a negative number as accountants write it."""
 _FOR_TEXT = "Replace these by numbers or leave them empty. If the column holds categories, give it the type `nominal`."
 
 
@@ -50,8 +52,8 @@ def _is_continuous(column: Column, rows: Mask) -> bool:
         return len(known) > 0 or not is_filled.any()
     if len(np.unique(known)) > MOST_CODES:
         return True
-    are_bounds = all(text.startswith(("<", ">", "≤", "≥")) for text in texts)
-    return len(known) > len(texts) and bool(are_bounds or np.any(known % 1))
+    nearly_numbers = all(map(_NEARLY_A_NUMBER.fullmatch, texts))
+    return len(known) > len(texts) and bool(nearly_numbers or np.any(known % 1))
 
 
 def _refuse_as_categories(column: Column, levels: list[str], n_patients: int) -> None:

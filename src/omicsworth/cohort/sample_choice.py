@@ -4,6 +4,7 @@ Of the samples that pass, a patient gives the one that the most assays measured,
 the id that sorts first. An assay that lacks it lacks the patient, unless it numbers its samples in its own way.
 """
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -74,9 +75,18 @@ class SampleChoice:
     ) -> None:
         self._table = table
         self._keep_unmatched = keep_unmatched
-        self._assay_rows = {
-            name: {key: row for row, key in enumerate(zip(assay.patients, assay.samples, strict=True))}
-            for name, assay in assays.items()
+        self._assay_rows: dict[str, dict[tuple[str, str], int]] = {name: {} for name in assays}
+        self._aliased_rows: dict[str, dict[str, int]] = defaultdict(dict)
+        for name, assay in assays.items():
+            for row, (patient, sample, alias) in enumerate(
+                zip(assay.patients, assay.samples, assay.aliases, strict=True)
+            ):
+                if alias and not sample:
+                    self._aliased_rows[name][alias] = row
+                else:
+                    self._assay_rows[name].setdefault((patient, sample), row)
+        self._alias_columns = {
+            name: json.loads(assays[name].reading.options)["sample_id"] for name in self._aliased_rows
         }
         self._measured = {name: set(assay.samples) - {""} for name, assay in assays.items()}
         self._types = {sample: kind for sample, (_, kind) in table.samples.items()}
@@ -112,30 +122,33 @@ class SampleChoice:
             row for row in rows if not file.samples[row] or file.samples[row] in self._candidates[file.patients[row]]
         ]
 
-    def _matching_rows(self, number: int, column: Column, matcher: Matcher) -> dict[str, dict[str, list[int]]]:
-        """By patient and sample. A blank row counts with its fellows if all of them that are filled match."""
+    def _filter_file(self, number: int, column: Column, matcher: Matcher) -> set[str]:
+        """Narrows the rows and the samples of the patients who match in this file, and returns those patients."""
         is_match = matches(column, matcher)
         values = column.values()
-        found: dict[str, dict[str, list[int]]] = defaultdict(dict)
+        matched = set()
+        dropped = set()
         for patient, by_sample in rows_of_samples(self._table.files[number], self._rows[number]).items():
-            for sample, rows in by_sample.items():
-                hits = [row for row in rows if is_match[row]]
-                if hits:
-                    is_unanimous = all(is_match[row] or not values[row] for row in rows)
-                    found[patient][sample] = rows if is_unanimous else hits
-        return found
+            passing = {sample for sample, rows in by_sample.items() if is_match[rows].any()}
+            if not passing:
+                continue
+            matched.add(patient)
+            # Blank rows go with their sample's or patient's other rows, unless one of those does not match.
+            failing = {
+                sample for sample, rows in by_sample.items() if any(values[row] and not is_match[row] for row in rows)
+            }
+            dropped.update(row for sample in failing for row in by_sample[sample] if not is_match[row])
+            if "" in passing:
+                self._candidates[patient] -= failing - passing
+            else:
+                self._candidates[patient] &= passing
+        self._rows[number] = [row for row in self._rows[number] if row not in dropped]
+        return matched
 
     def _filter(self, name: str, matcher: Matcher) -> None:
         matched: set[str] = set()
         for number, column in self._table.occurrences(name):
-            file = self._table.files[number]
-            found = self._matching_rows(number, column, matcher)
-            kept = {row for by_sample in found.values() for rows in by_sample.values() for row in rows}
-            self._rows[number] = [row for row in self._rows[number] if row in kept or file.patients[row] not in found]
-            for patient, by_sample in found.items():
-                if "" not in by_sample:
-                    self._candidates[patient] &= set(by_sample)
-            matched.update(found)
+            matched |= self._filter_file(number, column, matcher)
         for patient in self._table.patients:
             if patient not in matched:
                 self._unfit.setdefault(patient, f"{name} does not match `where`")
@@ -204,14 +217,19 @@ class SampleChoice:
         return ties
 
     def _units(self, units: Sequence[_Unit]) -> Units:
+        file_rows = tuple(self._file_rows(number, units) for number in range(len(self._table.files)))
+        table = replace(self._table, patients=tuple(unit.name for unit in units), rows=file_rows)
         rows = {}
         for name, samples in self._measured.items():
             apart = {other for other, held in self._measured.items() if samples.isdisjoint(held)}
             rows[name] = np.array([self._assay_row(name, unit, apart) for unit in units], int)
-        names = tuple(unit.name for unit in units)
-        file_rows = tuple(self._file_rows(number, units) for number in range(len(self._table.files)))
+        # An id that no sample goes with belongs to its clinical row, and counts only if that row was chosen.
+        for name, row_of in self._aliased_rows.items():
+            lacking = (rows[name] == ABSENT) & np.array([unit.patient not in self._unfit for unit in units])
+            aliases = table.column(self._alias_columns[name], lacking).cells
+            rows[name] = np.where(rows[name] == ABSENT, [row_of.get(alias, ABSENT) for alias in aliases], rows[name])
         return Units(
-            table=replace(self._table, patients=names, rows=file_rows),
+            table=table,
             owners=tuple(unit.patient for unit in units),
             types=tuple(self._types[unit.samples[0]] if unit.samples else "" for unit in units),
             rows=rows,

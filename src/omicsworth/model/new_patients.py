@@ -1,11 +1,12 @@
 """Read new patients' files and data frames as a saved model's training data were read."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -22,11 +23,13 @@ from omicsworth.readers.frames import assay_from_frame, frame_table
 from omicsworth.readers.grid import Table
 from omicsworth.readers.locations import opened
 from omicsworth.readers.roster import Roster, in_patient_order
+from omicsworth.readers.rows import NoSuchSheetError
 from omicsworth.study.fields import CLINICAL, Matcher
-from omicsworth.study.sources import ClinicalSource, ModalitySource
+from omicsworth.study.sources import ClinicalSource, ModalitySource, Source
 
 Given: TypeAlias = str | PathLike[str] | Any
 """A path, a data frame or an AnnData object."""
+Result = TypeVar("Result")
 TUMOUR_TYPES = ["primary", "recurrence", "metastasis"]
 FORMAT_1_OPTIONS = '{"missing": [], "zero": []}'
 """Models of format 1 were trained on every number as it stood, with blanks as gaps."""
@@ -43,6 +46,14 @@ def _is_path(given: Given) -> bool:
     return isinstance(given, str | PathLike)
 
 
+def _from_its_sheet(read: Callable[[Any], Result], source: Source) -> Result:
+    """From the sheet that the training file had or, in a workbook without it, from the only one."""
+    try:
+        return read(source)
+    except NoSuchSheetError:
+        return read(source.model_copy(update={"sheet": None}))
+
+
 def _clinical_source(about: About, reading: ClinicalReading) -> ClinicalSource:
     named = {"path": CLINICAL, "id": about.id_column, "sample_id": about.sample_column}
     return ClinicalSource.model_validate(json.loads(reading.options) | named)
@@ -53,7 +64,7 @@ def _clinical_tables(given: Sequence[Given], source: ClinicalSource) -> list[Tab
     for number, item in enumerate(given, 1):
         if _is_path(item):
             with opened([Path(item)], source, Path()) as files:
-                tables += [open_clinical(path, source) for path in files.tables]
+                tables += [_from_its_sheet(partial(open_clinical, path), source) for path in files.tables]
         else:
             tables.append(frame_table(item, "the clinical data frame" + (f" {number}" if number > 1 else "")))
     return tables
@@ -67,7 +78,9 @@ def _read_assay(name: str, given: Given, wanted: AssayInput, roster: Roster, id_
         if not is_archive(path) and path.suffix.lower() not in (".rda", ".rdata"):
             source = source.model_copy(update={"member": None})
         with opened([path], source, Path()) as files:
-            assay = read_assay(files, source, roster, id_names, wanted.features)
+            assay = _from_its_sheet(
+                partial(read_assay, files, roster=roster, id_names=id_names, needed=wanted.features), source
+            )
     else:
         assay = assay_from_frame(given, source, roster, id_names, f"the {name} data frame", wanted.features)
     if wanted.reading is None and assay.values.dtype != np.int8:

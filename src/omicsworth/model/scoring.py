@@ -49,8 +49,11 @@ def _predictor_values(model: FinalModel, index: int, column: Column, scored: Sco
     values = encode(predictor, column, np.ones(len(column.cells), bool))
     # The training patients' values are coded from 0 to 1.
     coded = transform.code(values)
-    is_code = np.isin(values, [code for code in CODES if code > 100 or code < -1]) & (np.abs(coded - 0.5) > 1.5)
-    if model.about.reading is None or column.has_no_codes:
+    is_far_out = np.abs((values - transform.minimum) / transform.span - 0.5) > 1.5
+    if transform.minimum >= 0:
+        is_far_out |= values < 0
+    is_code = np.isin(values, [code for code in CODES if code > 100 or code < -1]) & is_far_out
+    if model.about.reading is None or column.has_no_codes or transform.type == "nominal":
         is_code[:] = False
     for row, (notes, given) in enumerate(zip(scored.patient_notes, column.values(), strict=True)):
         if is_code[row]:

@@ -32,6 +32,7 @@ class AssayIndex(Record):
     """The samples and features that were set aside or renamed, by cause."""
     samples: tuple[str, ...] = ()
     reading: AssayReading = AssayReading()
+    aliases: tuple[str, ...] = ()
 
 
 class Assay(Record):
@@ -48,6 +49,8 @@ class Assay(Record):
     samples: tuple[str, ...] = ()
     """The sample of each row. It is empty where the file names only the patient."""
     reading: AssayReading = AssayReading()
+    aliases: tuple[str, ...] = ()
+    """Each row's id in the clinical column that the assay's `sample_id` names. They are empty without one."""
 
     def index(self) -> AssayIndex:
         by_reason = defaultdict(list)
@@ -66,4 +69,5 @@ class Assay(Record):
             notes={cause: tuple(labels) for cause, labels in sorted(by_reason.items())} | self.notes,
             samples=self.samples,
             reading=self.reading,
+            aliases=self.aliases,
         )

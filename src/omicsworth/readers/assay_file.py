@@ -18,7 +18,7 @@ from omicsworth.readers.identifying import Naming, declared_naming, naming_of, s
 from omicsworth.readers.locations import Files
 from omicsworth.readers.long_table import long_roles, scan_long_table, scan_sample_files
 from omicsworth.readers.maf import scan_maf
-from omicsworth.readers.meaning import Meaning
+from omicsworth.readers.meaning import BLANK_MARK, Meaning
 from omicsworth.readers.opening import open_table
 from omicsworth.readers.orientation import Layout, find_layout, unrecognised_ids, with_one_header_row
 from omicsworth.readers.roster import Roster
@@ -47,6 +47,8 @@ def _from_rows(table: Table, layout: Layout, meaning: Meaning, request: Request)
     def is_sample(label: str) -> bool:
         return naming.roster.admits_new or naming.knows(label)
 
+    if layout.label_column and table.names[layout.label_column] and not request.source.id:
+        request = _with(request, id=table.names[layout.label_column])
     if roles := long_roles(table, request.source, layout.label_column):
         scan = scan_long_table(table, layout.label_column, roles, meaning, is_sample)
         request = _with(request, feature=table.names[roles.feature], value=table.names[roles.value])
@@ -79,9 +81,12 @@ def _annotation_columns(table: Table, layout: Layout, meaning: Meaning, kind: st
     names = [table.names[index] for index in unknown]
     found = feature_names.bookkeeping(names, table.format, kind)
     found |= {slot: formats.ANNOTATION for slot, name in enumerate(names) if name in table.bookkeeping}
-    head = table.head.after(max(len(table.head) - 20, 0))
-    _, text_positions = meaning.of(head.convert(np.array(unknown, int), table.mark), table.mark)
-    found |= dict.fromkeys((text_positions % max(len(unknown), 1)).tolist(), formats.ANNOTATION)
+    # The last of the first rows lie below any further rows of the header. One stray word makes no annotation.
+    last = table.head.after(max(len(table.head) - 5, 0))
+    values, text_positions = meaning.of(last.convert(np.array(unknown, int), table.mark), table.mark)
+    n_texts = np.bincount(text_positions % max(len(unknown), 1), minlength=len(unknown))
+    is_text = (n_texts > 0) & (n_texts >= np.count_nonzero(values > BLANK_MARK, axis=0))
+    found |= dict.fromkeys(np.flatnonzero(is_text).tolist(), formats.ANNOTATION)
     for flag in table.format.flags:
         found |= dict.fromkeys(feature_names.matching(names, flag.column), formats.ANNOTATION)
     return causes | {unknown[slot]: formats.ANNOTATION for slot in found}

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -65,7 +66,7 @@ def _sample_positions(scan: Scan, labels: Sequence[str]) -> IndexArray:
 
 def _choose_features(scan: Scan, request: Request) -> Features:
     source = request.source
-    names = ["" if name in ("NA", "NaN") else name for name in scan.names]
+    names = ["" if name in ("NA", "NaN") else normalize("NFC", name) for name in scan.names]
     wanted = feature_names.wanted_features(scan.names, source, scan.file)
     causes = feature_names.bookkeeping(names, scan.format, source.kind) | scan.flagged
     id_names = set(request.id_names)
@@ -135,17 +136,8 @@ def _ranges(values: Array) -> tuple[Array, Array]:
     return np.concatenate(lowest), np.concatenate(highest)
 
 
-def _refuse_plain_codes(values: Array, extremes: list[float], kind: str, file: str) -> None:
-    suspects = np.array(codes.CODES, np.float32)
-    if kind not in ("genotype", "mutation"):
-        # A copy number of -1 is a loss, and a count may well be 99.
-        suspects = suspects[(suspects < -1) | (suspects > 100)]
-    elif extremes[0] == -1 and extremes[1] == 2:
-        raise InputError(
-            f"{file} has -1 beside 0, 1 and 2. If it means no call, set `missing: -1`; if not, `missing: []`."
-        )
-    if not np.isin(extremes, suspects).any():
-        return
+def _plain_codes_in(values: Array, suspects: Array) -> tuple[dict[float, int], float, float]:
+    """How often each plain code occurs among these values, and the lowest and highest of the others."""
     counts = Counter[float]()
     others = []
     for block in column_blocks(*values.shape):
@@ -155,20 +147,53 @@ def _refuse_plain_codes(values: Array, extremes: list[float], kind: str, file: s
         counts.update({round(code, 2): count for code, count in zip(found.tolist(), n_found.tolist(), strict=True)})
         if len(rest := part[~is_suspect & np.isfinite(part)]):
             others += [float(rest.min()), float(rest.max())]
-    repeated = {code: count for code, count in counts.items() if count > 1 or code < 0}
-    if others and (plain := codes.plain_codes(repeated, min(others), max(others))):
+    lowest = min(others, default=0)
+    highest = max(others, default=0)
+    repeated = {code: count for code, count in counts.items() if count > 1 or (code < 0 and values.shape[1] > 1)}
+    plain = codes.plain_codes(repeated, lowest, highest) if lowest < highest else []
+    return {code: counts[code] for code in plain}, lowest, highest
+
+
+def _refuse_plain_codes(values: Array, lowest: Array, highest: Array, names: Sequence[str], file: str) -> None:
+    """A code may stand out from the whole matrix or, where features differ in their units, from its own feature."""
+    # A copy number of -1 is a loss, a count may well be 99, and a log may have a floor of -9.
+    suspects = np.array([code for code in codes.CODES if code < -1 or code > 100], np.float32)
+    large = suspects[np.abs(suspects) > 10]
+    columns = np.flatnonzero(np.isin(lowest, large) | np.isin(highest, large))[:1000].tolist()
+    searches = [(f"{file}, {names[column]}", values[:, [column]], large) for column in columns]
+    if np.isin([np.nanmin(lowest), np.nanmax(highest)], suspects).any():
+        searches.insert(0, (file, values, suspects))
+    for place, part, wanted in searches:
+        counts, low, high = _plain_codes_in(part, wanted)
+        if counts:
+            listed = codes.as_list(list(counts))
+            raise InputError(
+                f"{place}: {sum(counts.values())} cells hold {listed}, but all others lie from {low:g} to {high:g}. "
+                f"If that means missing, set `missing: {listed}`. If it is real, set `missing: []`."
+            )
+
+
+def _refuse_coded_calls(values: Array, kind: str, file: str) -> None:
+    """Tools write -1, 9 or 99 for a genotype that was not called."""
+    if kind not in ("genotype", "mutation") or values.dtype != np.int8:
+        return
+    others = set()
+    for block in column_blocks(*values.shape):
+        part = values[:, block]
+        others.update(part[(part.view(np.uint8) > 2) & (part != MISSING_CALL)].tolist())
+    if others in ({-1}, {9}, {99}):
+        [code] = others
         raise InputError(
-            f"{file}: {sum(counts[code] for code in plain)} cells hold {codes.as_list(plain)}, but all others lie from "
-            f"{min(others):g} to {max(others):g}. If that means missing, set `missing: {codes.as_list(plain)}`. If it "
-            "is real, set `missing: []`."
+            f"{file} has {code} among its calls. If that means no call, set `missing: {code}`; if not, `missing: []`."
         )
 
 
-def _check_values(values: Array, request: Request, file: str) -> None:
+def _check_values(values: Array, names: Sequence[str], request: Request, file: str) -> None:
     lowest, highest = _ranges(values)
     source = request.source
     if source.missing is None and not np.isnan(lowest).all():
-        _refuse_plain_codes(values, [np.nanmin(lowest), np.nanmax(highest)], source.kind, file)
+        _refuse_coded_calls(values, source.kind, file)
+        _refuse_plain_codes(values, lowest, highest, names, file)
     if not request.needed and len(values) > 1 and not (lowest < highest).any():
         raise InputError(
             f"{file}: no feature differs between its {len(values)} samples, so it can predict nothing. Check that "
@@ -200,7 +225,7 @@ def assemble_assay(scan: Scan, naming: Naming, assigned: Assigned, meaning: Mean
         of_panels = blank_untested(values, ids, genes, request.panels)
         has_untested = any(of_panels.values())
         notes |= of_panels
-    _check_values(values, request, scan.file)
+    _check_values(values, list(features.positions), request, scan.file)
     inferred = {"samples": naming.template, "sample_id": naming.id_column, "missing": missing, "zero": zero}
     for option, value in inferred.items():
         if value and getattr(source, option) is None:
@@ -215,6 +240,7 @@ def assemble_assay(scan: Scan, naming: Naming, assigned: Assigned, meaning: Mean
         set_aside=assigned.set_aside,
         notes={cause: tuple(found) for cause, found in notes.items() if found},
         samples=tuple(owner.sample for owner in owners),
+        aliases=tuple(owner.alias for owner in owners),
         reading=AssayReading(
             options=json.dumps(options, sort_keys=True),
             places=features.places,

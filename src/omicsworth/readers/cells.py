@@ -1,7 +1,8 @@
 """What a cell means: a number, a missing value or text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -31,22 +32,22 @@ def is_number(cell: str) -> bool:
     return re.match(_NUMBER, cell.lower().replace(",", ".")) is not None
 
 
-def _count_decimals(sample: str, mark: str) -> int:
-    """How many of the tab-separated cells are numbers in which `mark` cannot be grouping thousands."""
-    if mark not in sample:
-        return 0
+def _decimals(sample: str, mark: str) -> Iterator[re.Match[str]]:
+    """Those of the tab-separated cells that are numbers in which `mark` cannot be grouping thousands."""
     escaped = re.escape(mark)
     thousands = rf"[1-9]\d{{0,2}}{escaped}\d{{3}} *\t"
     number = rf"[\d{_OTHER_MARK[mark]}]*\d{escaped}\d+(?:[eE][+-]?\d+)?"
-    return len(re.findall(rf"\t *[+-]?(?!{thousands}){number} *(?=\t)", sample))
+    return re.finditer(rf"\t *[+-]?(?!{thousands}){number} *(?=\t)", sample if mark in sample else "")
 
 
 def decimal_mark(rows: Iterable[str]) -> str:
     """The point or the comma, whichever these tab-separated rows use. Empty if none tells."""
     starts = (row if len(row) < _SAMPLED_CHARACTERS else row[:_SAMPLED_CHARACTERS].rpartition("\t")[0] for row in rows)
     sample = "\t" + "\t".join(starts) + "\t"
-    n_points = _count_decimals(sample, ".")
-    if _count_decimals(sample, ",") > n_points:
+    n_commas = len(list(_decimals(sample, ",")))
+    # Points need to be counted only until they have won.
+    n_points = len(list(islice(_decimals(sample, "."), n_commas + 1)))
+    if n_commas > n_points:
         return ","
     return "." if n_points else ""
 
@@ -81,6 +82,12 @@ def canonical(cells: Sequence[str], mark: str = ".") -> list[str]:
     staged = {word: found for word in set(words) if (found := _STAGING.match(word))}
     scales = {found["scale"] for found in staged.values() if found["level"] != "x"}
     unknown = MISSING | {word for word, found in staged.items() if found["level"] == "x" and found["scale"] in scales}
+
+    # A full stop that was typed after some of a category's cells makes no new category.
+    distinct = set(words)
+    words = [
+        word[:-1] if word.endswith(".") and word[:-1].isalpha() and word[:-1] in distinct else word for word in words
+    ]
 
     def spelling(word: str, number: float) -> str:
         if number == number:

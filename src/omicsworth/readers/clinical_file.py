@@ -10,7 +10,7 @@ from omicsworth.readers import limits
 from omicsworth.readers.cells import MISSING, canonical
 from omicsworth.readers.clinical import ClinicalFile, ClinicalTable, Column, Rows
 from omicsworth.readers.clinical_shapes import TextColumns, text_columns
-from omicsworth.readers.formats import GCT, GEO
+from omicsworth.readers.formats import GCT, GEO, NOT_A_PATIENT, TOTALS, fits
 from omicsworth.readers.grid import Table
 from omicsworth.readers.header import find_column, is_row_counter
 from omicsworth.readers.opening import open_table
@@ -59,12 +59,34 @@ def _column(name: str, cells: Sequence[str], text: TextColumns, source: Clinical
     return Column(text.file, name, text.mark, tuple(cells), has_no_codes=codes == [])
 
 
+def _data_rows(text: TextColumns, id_column: int) -> list[int]:
+    """Without empty rows, the header that files joined end to end repeat, and a last row of totals."""
+    ids = text.columns[id_column]
+    rows = [row for row, label in enumerate(ids) if label or any(cells[row] for cells in text.columns)]
+    rows = [
+        row for row in rows if not ids[row] or (ids[row] != text.names[id_column] and not fits(NOT_A_PATIENT, ids[row]))
+    ]
+    if len(rows) > 1 and fits(TOTALS, ids[rows[-1]]):
+        rows.pop()
+    return rows
+
+
+def _samples(ids: list[str], given: list[str] | None, descriptions: list[list[str]]) -> list[str]:
+    """Each row's sample, or nothing for a row about the patient, such as a visit at which none was taken."""
+    if given is None:
+        return [label if from_barcode(label) else "" for label in ids]
+    named = ["" if cell.casefold() in MISSING else cell for cell in given]
+    with_named = {label for label, sample in zip(ids, named, strict=True) if sample}
+    for row, label in enumerate(ids):
+        if not named[row] and (label not in with_named or any(cells[row] for cells in descriptions)):
+            named[row] = label
+    return named
+
+
 def _parse(table: Table, source: ClinicalSource, shown: Callable[[str], str]) -> _Parsed:
     text = text_columns(table, source)._replace(file=shown(table.file))
     id_column = _id_column(text, table, source)
-    # Files that were joined end to end repeat their header.
-    rows = [row for row, cell in enumerate(text.columns[id_column]) if cell != text.names[id_column] or not cell]
-    rows = [row for row in rows if any(cells[row] for cells in text.columns)]
+    rows = _data_rows(text, id_column)
     columns = [[cells[row] for row in rows] for cells in text.columns]
     ids = columns[id_column]
     for row, label in zip(rows, ids, strict=True):
@@ -74,23 +96,16 @@ def _parse(table: Table, source: ClinicalSource, shown: Callable[[str], str]) ->
             )
     sample_column = find_column(source.sample_id, text.names)
     descriptions = [columns[index] for name in TYPE_COLUMNS if (index := find_column(name, text.names)) is not None]
-    patients = []
-    samples = []
+    patients = [barcode.patient if (barcode := from_barcode(label)) else label for label in ids]
+    samples = _samples(ids, None if sample_column is None else columns[sample_column], descriptions)
+    n_entries = len(set(zip(patients, samples, strict=True)))
+    limits.refuse_above(n_entries, limits.MOST_PATIENTS, "patients or samples", text.file)
     described: dict[str, set[str]] = defaultdict(set)
-    for row, label in enumerate(ids):
-        barcode = from_barcode(label)
-        patients.append(barcode.patient if barcode else label)
-        if sample_column is not None and columns[sample_column][row].casefold() not in MISSING:
-            samples.append(columns[sample_column][row])
-        else:
-            samples.append(label if barcode or sample_column is not None else "")
-        described[samples[-1]].update(cells[row] for cells in descriptions)
-    limits.refuse_above(
-        len(set(zip(patients, samples, strict=True))), limits.MOST_PATIENTS, "patients or samples", text.file
-    )
+    for row, sample in enumerate(samples):
+        described[sample].update(cells[row] for cells in descriptions)
     types = {sample: sample_type(sample, list(words)) for sample, words in described.items() if sample}
     named = [_column(name, cells, text, source) for name, cells in zip(text.names, columns, strict=True) if name]
-    return _Parsed(ClinicalFile(tuple(named), tuple(patients), tuple(samples)), types)
+    return _Parsed(ClinicalFile(columns=tuple(named), patients=tuple(patients), samples=tuple(samples)), types)
 
 
 def rows_of_samples(file: ClinicalFile, rows: Iterable[int]) -> dict[str, dict[str, list[int]]]:

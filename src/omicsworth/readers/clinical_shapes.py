@@ -53,7 +53,7 @@ def _lies_on_its_side(upright: TextColumns, source: ClinicalSource) -> bool:
     id_column = find_column(source.id, upright.names)
     if id_column is None and find_column(source.id, upright.columns[0]) is not None:
         return True
-    if id_column != 0 and (id_column is not None or upright.names[0]):
+    if id_column not in (0, None):
         return False
 
     def share_with_digits(labels: list[str]) -> float:
@@ -140,5 +140,9 @@ def text_columns(table: Table, source: ClinicalSource) -> TextColumns:
         return _of_rows(table.file, [(cells + [""] * len(rows[0]))[: len(rows[0])] for cells in rows], ".")
     text = _upright(table)
     if _lies_on_its_side(text, source):
-        text = _of_rows(text.file, [text.names, *map(list, zip(*text.columns, strict=True))], text.mark)
+        # The row of ids was taken for the header, and variables may lie above it.
+        above = [cells for cells in table.above if len(cells) == len(text.names) and cells[0][:1] not in "#!"]
+        text = _of_rows(text.file, [text.names, *above, *map(list, zip(*text.columns, strict=True))], text.mark)
+        if find_column(source.id, text.names) is None:
+            text.names[0] = source.id
     return _by_key(text)

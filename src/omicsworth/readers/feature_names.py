@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -75,11 +76,13 @@ class Distinct(NamedTuple):
 def distinct_names(names: Sequence[str], qualifiers: Sequence[str]) -> Distinct:
     """Blank and repeated names get their qualifier, such as the Entrez id, or else their number in the file."""
     counts = Counter(names)
-    awkward = [index for index, name in enumerate(names) if not name or counts[name] > 1]
+    awkward = []
+    if len(counts) < len(names) or "" in counts:
+        awkward = [index for index, name in enumerate(names) if not name or counts[name] > 1]
     distinct = list(names)
     for index in awkward:
         distinct[index] = "|".join(filter(None, (names[index] or "unnamed", qualifiers[index])))
-    taken = Counter(distinct)
+    taken = Counter(distinct) if awkward else counts
     numbered = [index for index in awkward if taken[distinct[index]] > 1]
     seen = Counter[str]()
     for index in numbered:
@@ -119,7 +122,7 @@ def places_of(names: Sequence[str], positions: Iterable[int]) -> dict[int, str]:
 
 def loose_name(name: str) -> str:
     """What is left of a feature's name after R has handled it, or an annotation has moved to its next version."""
-    return re.sub(r"^x(?=\d)", "", plain_name(_VERSIONED.sub(r"\1", name)))
+    return re.sub(r"^x(?=\d)", "", plain_name(_VERSIONED.sub(r"\1", normalize("NFC", name))))
 
 
 class Needed:

@@ -123,14 +123,14 @@ FORMATS = (
     Format(
         "MaxQuant",
         "protein",
-        columns=("(Majority.)?Protein.IDs",),
+        columns=("(T..)?(Majority.)?Protein.IDs|(C..)?Potential.contaminant",),
         zero_is_missing=True,
         feature=("Protein.IDs", "Majority.protein.IDs"),
         samples=("LFQ intensity {id}", "Intensity {id}"),
         flags=(
-            Flag("Reverse|Decoy", r"\+", DECOY),
-            Flag("(Potential.)?contaminant", r"\+", DECOY),
-            Flag("Only.identified.by.site", r"\+", "proteins only identified by a modification site"),
+            Flag("(C..)?(Reverse|Decoy)", r"\+", DECOY),
+            Flag("(C..)?(Potential.)?contaminant", r"\+", DECOY),
+            Flag("(C..)?Only.identified.by.site", r"\+", "proteins only identified by a modification site"),
         ),
     ),
     Format(
@@ -185,16 +185,21 @@ NEVER_FEATURES: Mapping[str, str] = {
     SUMMARY: "(X?__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)|"
     "N_(unmapped|multimapping|noFeature|ambiguous)|Unassigned_[a-z_]+|"
     r"(UNMAPPED|UNINTEGRATED|UNGROUPED)(\|.*)?",
-    DECOY: r"(REV__|CON__|DECOY_|contam_|Cont_|rev_(sp|tr)\|).*",
-    CONTROL: r"ERCC-\d{5}",
+    DECOY: r"(REV__|CON__|DECOY_|contam_(sp|tr)\||(?-i:(Cont|contam)_[A-Z]\d)|rev_(sp|tr)\|).*",
+    CONTROL: r"ERCC-\d{5}|(?-i:(POS|NEG)_[A-H](\(.*\))?)",
+    METADATA: r"batch|plate|plex|well|(batch|plate|sample|subject|patient).?(id|number)|(run|injection).?order|class|"
+    r"label|phenotype|outcome|responder|numOtus|QC\W.*",
 }
 """Names that mean the same in a table of any origin, by cause."""
 NOT_MOLECULES: Mapping[str, str] = {
-    ANNOTATION: "chr|strand|length|(effective|gene).length|index",
-    METADATA: "batch|plate|plex|well|(batch|plate|sample|subject|patient).?(id|number)|(run|injection).?order|age|sex|"
-    "gender|class|label|group|condition|phenotype|outcome|response|responder|diagnosis|rin|lib(rary)?.?size",
+    ANNOTATION: "fid|pat|mat|chr|strand|length|(effective|gene).length|index",
+    METADATA: "age|sex|gender|group|condition|response|diagnosis|rin|lib(rary)?.?size",
 }
 """More such names, for the kinds of assay whose features are molecules."""
+TOTALS = "(grand )?totals?|sum|mean|average"
+"""Stands in place of an id in a spreadsheet's last row."""
+NOT_A_PATIENT = r"CDE_ID:\d*"
+"""The id in a further row of the header of TCGA's biotab files."""
 ID_LIKE = r"(.*[\W_])?(id|ids|barcode)|.*(sample|subject|patient|participant|case|donor).*|.*(?-i:ID|Id)"
 """The names of columns that hold ids."""
 FEATURE_LIKE = (
@@ -219,7 +224,7 @@ KIND_OF_FILES: Mapping[str, str] = {
     "copy_number": r"cn[av]s?|gistic\w*|copy.?number|log2cna",
     "mutation": r"mut\w*|maf|snvs?|somatic",
     "protein": r"prot\w*|rppa|olink|npx|soma\w*|lfq",
-    "metabolite": r"metabol\w*|lipid\w*|nmr",
+    "metabolite": r"metabol\w*|metabs?|met|lipid\w*|nmr",
     "microbiome": r"microb\w*|otus?|asvs?|taxa|species|16s|metaphlan",
     "genotype": r"geno\w*|snps?|gwas|dosages?",
     "imaging": r"radiom\w*|imag\w*",

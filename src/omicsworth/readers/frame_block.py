@@ -88,6 +88,9 @@ def table_of_parts(parts: Iterable[pd.DataFrame], file: str, with_index: bool = 
     names = [_name(label) for label in chain(first.index.names[:n_levels], first.columns.tolist())]
 
     def block_of(part: pd.DataFrame, first_row: int) -> FrameBlock:
+        # A frame that was transposed holds its numbers as objects.
+        if (part.dtypes == "object").any():
+            part = part.infer_objects()
         labels = [_texts(part.index.get_level_values(level)) for level in range(n_levels)]
         is_numeric = np.array([False] * n_levels + [dtype.kind in "iuf" for dtype in part.dtypes], bool)
         return FrameBlock(labels, part, is_numeric, first_row)

@@ -10,7 +10,7 @@ from omicsworth.errors import InputError
 from omicsworth.readers import formats
 from omicsworth.readers.cells import decimal_mark, is_number
 from omicsworth.readers.grid import Table
-from omicsworth.readers.rows import Row
+from omicsworth.readers.rows import COMMENT_MARKS, Row
 from omicsworth.readers.text_block import TextBlock, text_blocks
 
 HEAD_ROWS = 300
@@ -69,18 +69,28 @@ def _header_position(head: list[Row], filled: list[int], is_header: Callable[[Ro
     for index in range(min(first + MOST_TITLE_ROWS, len(head))):
         if 2 * filled[index] >= fullest and is_header(head[index]):
             return index
-    # Above the row names and one column of values, R writes a header of one cell.
-    if fullest == 2 and 0 < first < len(head) and not head[first - 1].is_marked:
-        above = head[first - 1]
-        if above.cells()[0] == "" or (above.width == 1 and is_number(head[first].cells()[-1])):
-            return first - 1
+    if 0 < first < len(head) and _heads_the_data(head[first - 1], head[first:]):
+        return first - 1
     return first
+
+
+def _heads_the_data(above: Row, rows: list[Row]) -> bool:
+    """Whether a row that was passed over, for being a comment or short, is the header of the rows below it."""
+    first = rows[0].cells()
+    if above.is_marked:
+        has_numbers = 2 * sum(map(is_number, first[1:1000])) >= len(first[1:1000]) > 1
+        return above.width == len(first) and has_numbers and not any(map(is_number, above.cells()[:1000]))
+    # Above the row names and one column of values, R writes a header of one cell.
+    if len(first) != 2:
+        return False
+    is_value = is_number(first[1]) or any(row.cells()[-1] == first[1] for row in rows[1:])
+    return above.cells()[0] == "" or (above.width == 1 and is_value)
 
 
 def _table(file: str, names: list[str], head: list[Row], rest: Iterator[Row], above: list[Row]) -> Table:
     def is_data(row: Row) -> bool:
         """A full row that starts with # is data, such as a gene that Excel turned into #NAME?."""
-        return not row.is_marked or 2 * _n_filled(row) > max(len(names), 2)
+        return not row.text.startswith(COMMENT_MARKS) or 2 * _n_filled(row) > max(len(names), 2)
 
     head = list(filter(is_data, head))
     usual_width = Counter(row.width for row in head).most_common(1)[0][0] if head else len(names)

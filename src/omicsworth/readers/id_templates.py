@@ -7,6 +7,7 @@ from functools import lru_cache
 
 ID = "{id}"
 MOST_WORDS = 40
+FEWEST_MERGED = 4
 _WORD = re.compile(r"[^\W_]+")
 Knows = Callable[[str], bool]
 
@@ -82,21 +83,33 @@ def _common_template(templates: Sequence[str]) -> str:
     return merged([part[0] for part in parts]) + ID + merged([part[2] for part in parts])
 
 
+def _merge(ids_of: dict[str, list[str]], templates: list[str]) -> None:
+    """Labels such as P01_S7_L001.bam differ in more than the id. A few endings, though, may be times or tissues."""
+    ids = [found for template in templates for found in ids_of[template]]
+    if len(templates) < FEWEST_MERGED or len(set(ids)) < len(ids):
+        return
+    common = _common_template(templates)
+    if f"*{ID}" not in common and f"{ID}*" not in common:
+        for template in templates:
+            del ids_of[template]
+        ids_of.setdefault(common, []).extend(ids)
+
+
 def fitting_templates(labels: Sequence[str], knows: Knows) -> dict[str, int]:
     """The templates that the labels follow, each with the number of known ids that it finds."""
     options = [found for label in dict.fromkeys(labels) if (found := _templates_of(label, knows))]
     popularity = Counter(template for found in options for template in found)
-    ids_of = defaultdict(list)
+    ids_of: dict[str, list[str]] = defaultdict(list)
     for found in options:
         template = max(found, key=lambda option: (popularity[option], len(found[option]), option.count(ID), option))
         ids_of[template].append(found[template])
-    ids = [found for group in ids_of.values() for found in group]
-    # Labels such as P01_S7_L001.bam differ in more than the id, but each id has one and no ending is a group's.
-    differ_in_numbers = len({re.sub(r"\d+", "0", template) for template in ids_of}) == 1
-    if len(ids_of) > 1 and len(set(ids)) == len(ids) and (differ_in_numbers or 2 * len(ids_of) > len(ids) > 4):
-        common = _common_template(list(ids_of))
-        if "*{id}" not in common and "{id}*" not in common:
-            ids_of = defaultdict(list, {common: ids})
+    by_shape = defaultdict(list)
+    for template in ids_of:
+        by_shape[re.sub(r"\d+", "0", template)].append(template)
+    for templates in by_shape.values():
+        _merge(ids_of, templates)
+    if 2 * len(ids_of) > sum(map(len, ids_of.values())):
+        _merge(ids_of, list(ids_of))
 
     def is_chance(template: str) -> bool:
         """Numbered patients also turn up in gene_1, gene_2 and so on, but are then few of those labels."""

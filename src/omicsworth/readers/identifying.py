@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from omicsworth.errors import InputError, listing
 from omicsworth.readers import formats
+from omicsworth.readers.cells import is_number
 from omicsworth.readers.id_templates import fitting_templates, id_within
 from omicsworth.readers.roster import Assigned, Owner, Roster
 from omicsworth.study.sources import ModalitySource
@@ -66,7 +67,7 @@ def _by_other_column(labels: Sequence[str], naming: Naming, file: str) -> Naming
     """Numbers match by chance, so a column of them must be called an id."""
     fitting: dict[tuple[Owner | None, ...], Naming] = {}
     for column, ids in naming.roster.other_ids.items():
-        if all(map(str.isdigit, ids)) and not formats.fits(formats.ID_LIKE, column):
+        if all(map(is_number, ids)) and not formats.fits(formats.ID_LIKE, column):
             continue
         renamed = Naming(naming.roster.through(column), naming.template, column)
         owners = [renamed.owner(label) for label in labels]
@@ -93,7 +94,7 @@ def _by_template(labels: Sequence[str], naming: Naming, preferred: Sequence[str]
     if len(measures) > 1:
         raise InputError(
             f"{file}: the ids appear with {len(measures)} measures or endings: {listing(measures, 12)}. Choose one, "
-            f'as in `samples: "{measures[0]}"`.'
+            f'as in `samples: "{measures[0]}"`, or write * for a part that does not matter.'
         )
     return naming._replace(template=measures[0]) if measures else None
 

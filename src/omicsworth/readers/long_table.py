@@ -1,6 +1,8 @@
 """Tables with a row per measurement: one long table for all samples, or one file for each."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -102,8 +104,8 @@ class _Measurements:
     def __init__(self, scan: Scan, meaning: Meaning) -> None:
         self._scan = scan
         self._meaning = meaning
-        self._row_of: dict[str, int] = {}
-        self._column_of: dict[tuple[str, str], int] = {}
+        self._row_of: dict[str, int] = defaultdict(count().__next__)
+        self._column_of: dict[tuple[str, str], int] = defaultdict(count().__next__)
         self._parts: list[tuple[IndexArray, IndexArray, FloatVector]] = []
         self._n_rows = 0
 
@@ -112,8 +114,8 @@ class _Measurements:
         limits.refuse_above(self._n_rows, limits.MOST_LONG_ROWS, "rows", self._scan.file)
         values, text_rows = self._meaning.of(block.convert(np.array([roles.value]), table.mark), table.mark)
         [names] = block.columns([roles.feature])
-        rows = [self._row_of.setdefault(label, len(self._row_of)) for label in labels]
-        columns = [self._column_of.setdefault(key, len(self._column_of)) for key in zip(names, qualifiers, strict=True)]
+        rows = [self._row_of[label] for label in labels]
+        columns = [self._column_of[key] for key in zip(names, qualifiers, strict=True)]
         for row in text_rows.tolist():
             if columns[row] not in self._scan.first_text:
                 place = cell_place(block, row, table.names[roles.value], block.row(row)[roles.value])

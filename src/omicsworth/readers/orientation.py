@@ -66,8 +66,8 @@ def with_one_header_row(table: Table) -> Table:
     if len(table.names) < 3 or 2 * len(set(upper[1:])) > len(upper):
         return table
     lower = table.head.row(0)
-    is_text = [bool(cell) and not is_number(cell) for cell in lower[1:]]
-    if len(table.head) > 1 and all(is_text) and len(set(zip(upper, lower, strict=True))) == len(lower):
+    is_header_row = not any(map(is_number, lower)) and 2 * lower.count("") < len(lower)
+    if len(table.head) > 1 and is_header_row and len(set(zip(upper, lower, strict=True))) == len(lower):
         table = table.after(1)
     elif table.above and len(table.above[-1]) <= len(upper) and table.format is formats.PLAIN:
         lower = table.names
@@ -84,9 +84,11 @@ def with_one_header_row(table: Table) -> Table:
 
 
 def _leading_columns(table: Table) -> dict[int, list[str]]:
-    """The first columns that are filled, and in a narrow table also the last."""
+    """The first columns that are filled, and the last if it holds text."""
     width = len(table.names)
-    indexes = sorted({*range(min(width, LEADING_COLUMNS)), *([width - 1] if width < 2000 else [])})
+    indexes = list(range(min(width, LEADING_COLUMNS)))
+    if width > LEADING_COLUMNS and not is_number(table.head.row(0)[-1]):
+        indexes.append(width - 1)
     columns = zip(indexes, table.head.columns(indexes), strict=True)
     return {index: cells for index, cells in columns if any(cells)}
 
@@ -97,12 +99,10 @@ def _is_counter(table: Table, index: int, cells: list[str]) -> bool:
 
 def _could_hold_ids(table: Table, place: Place, is_first: bool) -> bool:
     """Counts and calls can look like numbered patients, so a later column of numbers has to be convincing."""
-    numbers = [cell for cell in place.labels if is_number(cell)]
-    if is_first or not numbers or formats.fits(formats.ID_LIKE, place.name):
+    if is_first or formats.fits(formats.ID_LIKE, place.name) or not any(map(is_number, place.labels[:20])):
         return True
-    if not all(map(str.isdigit, numbers)):
-        return False
-    return len(set(place.labels)) == len(place.labels) >= 10 and place.share >= 0.9
+    are_distinct_integers = all(map(str.isdigit, place.labels)) and len(set(place.labels)) == len(place.labels)
+    return are_distinct_integers and len(place.labels) >= 10 and place.share >= 0.9
 
 
 def _column_places(table: Table, naming: Naming, named: list[int]) -> list[Place]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from omicsworth.errors import InputError, listing, suggestion
 from omicsworth.readers.header import find_column
@@ -28,6 +29,8 @@ class Owner(NamedTuple):
     patient: str
     sample: str
     type: str
+    alias: str = ""
+    """The id as another clinical column has it, which ties the label to that column's row."""
 
 
 OtherIds = Mapping[str, Mapping[str, str]]
@@ -36,7 +39,7 @@ OtherIds = Mapping[str, Mapping[str, str]]
 
 def loose_id(label: str) -> str:
     """What is left of an id after a spreadsheet or R has handled it."""
-    label = label.strip().casefold()
+    label = normalize("NFC", label).strip().casefold()
     if number := _NUMBERED.fullmatch(label):
         return number[1]
     if label[:1] == "x" and label[1:2].isdigit():
@@ -128,7 +131,9 @@ class Roster:
                 f"{suggestion(column, names)}"
             )
         renamed = Roster((), {}, self.types)
-        renamed._owners = {label: self._owners[known] for label, known in self.other_ids[names[index]].items()}
+        renamed._owners = {
+            label: self._owners[known]._replace(alias=label) for label, known in self.other_ids[names[index]].items()
+        }
         renamed._ids = Ids(renamed._owners)
         return renamed
 
@@ -147,8 +152,7 @@ class Roster:
             if listed := self._barcoded.get(loose_id(key)):
                 return listed
         if known := self._ids.candidates(barcode.patient):
-            patient = self._owners[known[0]].patient
-            return Owner(patient, f"{patient}-{barcode.sample[-2:]}", barcode.type)
+            return Owner(self._owners[known[0]].patient, f"{known[0]}-{barcode.sample[-2:]}", barcode.type)
         return None
 
     def owner(self, label: str) -> Owner | None:
@@ -168,12 +172,18 @@ class Roster:
     def assign(self, ids: Mapping[str, str], file: str) -> Assigned:
         """Keeps every sample of a wanted type, since which one a patient gives depends on the task.
 
-        `ids` has the id within each of a file's labels. Of a sample's aliquots, the one that sorts first is kept.
+        `ids` has the id within each of a file's labels. Of a sample's aliquots, the one from the listed vial is kept,
+        or else the one that sorts first.
         """
         matched = self._ids.match(ids.values(), file)
         first_labels: dict[Owner, str] = {}
         set_aside = {}
-        for label in in_patient_order(ids):
+
+        def is_another_vial(label: str) -> bool:
+            barcode = from_barcode(ids[label])
+            return barcode is not None and loose_id(barcode.sample + barcode.vial) not in self._barcoded
+
+        for label in sorted(in_patient_order(ids), key=is_another_vial):
             barcode = from_barcode(ids[label])
             owner = self._of_barcode(barcode) if barcode else None
             if ids[label] in matched:
@@ -195,6 +205,6 @@ class Roster:
                 )
 
         def preference(owner: Owner) -> tuple[object, ...]:
-            return id_order(owner.patient), self.types.index(owner.type), id_order(owner.sample)
+            return id_order(owner.patient), self.types.index(owner.type), id_order(owner.sample), owner.alias
 
         return Assigned({first_labels[owner]: owner for owner in sorted(first_labels, key=preference)}, set_aside)

@@ -10,12 +10,10 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
-
-import chardet
-import clevercsv
 
 from omicsworth.errors import InputError, listing, suggestion
 from omicsworth.readers import limits
@@ -26,15 +24,18 @@ SAMPLE_LINE_CHARACTERS = 2500
 SAMPLE_CHARACTERS = 10_000
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 DELIMITERS = ["\t", ",", ";", " "]
-COMMENT_MARKS = ("#", "!")
+COMMENT_MARKS = ("#", "!", "```")
 MOST_LINES_IN_A_CELL = 50
 _COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
     rb"BZh\d1AY&SY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-_CONTENT = re.compile(r"\S")
 _BREAKS = re.compile(r"[\t\r\n]+")
+
+
+class NoSuchSheetError(InputError):
+    pass
 
 
 class Row(NamedTuple):
@@ -82,18 +83,25 @@ def unpacked(path: Path) -> Iterator[IO[bytes]]:
         raise InputError(f"{path}: {cause.strerror or cause}.") from None
 
 
-def _without_blanks(rows: Iterable[Row], path: Path) -> Iterator[Row]:
+class _IdleLines:
     """Blank lines and comments compress to almost nothing, so a small file could hold hours of them."""
-    n_lines = n_characters = 0
-    for row in rows:
-        has_content = _CONTENT.search(row.text)
-        if not has_content or row.is_marked:
-            n_lines += 1
-            n_characters += len(row.text)
-            limits.refuse_above(n_lines, limits.MOST_IDLE_LINES, "blank or comment lines", path)
-            limits.refuse_above(n_characters, limits.MOST_IDLE_CHARACTERS, "characters in blank or comment lines", path)
-        if has_content:
-            yield row
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._n_lines = 0
+        self._n_characters = 0
+
+    def count(self, text: str) -> None:
+        self._n_lines += 1
+        self._n_characters += len(text)
+        limits.refuse_above(self._n_lines, limits.MOST_IDLE_LINES, "blank or comment lines", self._path)
+        limits.refuse_above(self._n_characters, limits.MOST_IDLE_CHARACTERS, "blank or comment characters", self._path)
+
+    def is_blank(self, text: str) -> bool:
+        if text and not text.isspace():
+            return False
+        self.count(text)
+        return True
 
 
 def _joined(cells: Iterable[str]) -> str:
@@ -104,12 +112,19 @@ def _joined(cells: Iterable[str]) -> str:
     return text
 
 
-def _lines(stream: IO[str], path: Path) -> Iterator[Row]:
-    number = 0
-    while line := stream.readline(limits.MOST_LINE_CHARACTERS + 1):
-        limits.refuse_above(len(line), limits.MOST_LINE_CHARACTERS, "characters in one line", path)
-        number += 1
-        yield Row(number, line.lstrip("\ufeff").rstrip("\n"))
+def _lines(stream: IO[str], idle: _IdleLines, path: Path) -> Iterator[Row]:
+    longest = limits.MOST_LINE_CHARACTERS
+    for number, line in enumerate(iter(partial(stream.readline, longest + 1), ""), 1):
+        if len(line) > longest or "\0" in line:
+            limits.refuse_above(len(line), longest, "characters in one line", path)
+            raise InputError(
+                f"{path}, line {number}: a NUL character, so the file is damaged or not text. Save it again."
+            )
+        text = line.lstrip("\ufeff").rstrip("\n")
+        if text.startswith(COMMENT_MARKS):
+            idle.count(text)
+        if not idle.is_blank(text):
+            yield Row(number, text)
 
 
 def _first_lines(lines: Iterator[Row]) -> list[Row]:
@@ -139,29 +154,27 @@ def _record_lines(first: Row, lines: Iterator[Row], path: Path) -> Iterator[str]
     raise InputError(f'{path}, line {first.line}: a quote (") opens here and does not close.')
 
 
-def _split(lines: Iterator[Row], delimiter: str, path: Path) -> Iterator[Row]:
-    for line in lines:
-        if delimiter == " ":
-            line = Row(line.line, line.text.strip())
-        if line.is_marked and '"' in line.text:
-            # A comment's quotes need not pair up.
-            yield Row(line.line, "\t".join(cell.strip('"') for cell in line.text.split(delimiter)))
-        elif delimiter == " " or '"' in line.text:
-            reader = csv.reader(
-                _record_lines(line, lines, path), delimiter=delimiter, skipinitialspace=delimiter != "\t"
-            )
-            try:
-                yield Row(line.line, _joined(next(reader)))
-            except csv.Error as cause:
-                raise InputError(f"{path}, line {line.line}: {cause}.") from None
-        elif delimiter == "\t":
-            yield line
-        else:
-            yield Row(line.line, line.text.replace("\t", " ").replace(delimiter, "\t"))
+def _with_tabs(line: Row, following: Iterator[Row], delimiter: str, path: Path) -> str:
+    if delimiter == " ":
+        line = Row(line.line, line.text.strip())
+    elif '"' not in line.text:
+        return line.text.replace("\t", " ").replace(delimiter, "\t")
+    if line.is_marked and '"' in line.text:
+        # A comment's quotes need not pair up.
+        return "\t".join(cell.strip('"') for cell in line.text.split(delimiter))
+    reader = csv.reader(_record_lines(line, following, path), delimiter=delimiter, skipinitialspace=delimiter != "\t")
+    try:
+        return _joined(next(reader))
+    except csv.Error as cause:
+        raise InputError(f"{path}, line {line.line}: {cause}.") from None
 
 
 def text_rows(path: Path, delimiter: str | None = None) -> Iterator[Row]:
     """The rows of a text file that are not blank."""
+    # They take a while to import, and most jobs that import this module read no text.
+    import chardet
+    import clevercsv
+
     with unpacked(path) as binary:
         start = binary.read(SAMPLE_BYTES)
         encoding = chardet.detect(start, max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS)["encoding"]
@@ -171,14 +184,20 @@ def text_rows(path: Path, delimiter: str | None = None) -> Iterator[Row]:
             )
         del start
         binary.seek(0)
-        lines = _without_blanks(_lines(io.TextIOWrapper(binary, encoding), path), path)
+        idle = _IdleLines(path)
+        lines = _lines(io.TextIOWrapper(binary, encoding), idle, path)
         first = _first_lines(lines)
-        sample = "\n".join(_shortened(line.text) for line in first if not line.is_marked)
         if delimiter is None:
+            sample = "\n".join(_shortened(line.text) for line in first if not line.is_marked)
             dialect = clevercsv.Detector().detect(sample, delimiters=DELIMITERS)
             # A table of one column has no delimiter.
             delimiter = dialect.delimiter if dialect and dialect.delimiter else "\t"
-        yield from _without_blanks(_split(chain(first, lines), delimiter, path), path)
+        lines = chain(first, lines)
+        for line in lines:
+            if delimiter == "\t" and '"' not in line.text:
+                yield line
+            elif not idle.is_blank(text := _with_tabs(line, lines, delimiter, path)):
+                yield Row(line.line, text)
 
 
 def cell_text(value: object) -> str:
@@ -203,14 +222,18 @@ def workbook_rows(path: Path, sheet: str | None) -> Iterator[Row]:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         if sheet is not None and sheet not in book.sheet_names:
-            raise InputError(f'{path} has no sheet "{sheet}". {suggestion(sheet, book.sheet_names)}')
+            raise NoSuchSheetError(f'{path} has no sheet "{sheet}". {suggestion(sheet, book.sheet_names)}')
         names = [sheet] if sheet else book.sheet_names
         sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     except (CalamineError, zipfile.BadZipFile) as cause:
         raise InputError(f"{path} is damaged or not a workbook ({cause}). For an archive, give `member`.") from None
     filled = [page for page in sheets if page.height]
+    # A sheet of notes has a single column or row.
+    filled = [page for page in filled if page.height > 1 and page.width > 1] or filled
     if len(filled) > 1:
         raise InputError(f"{path} has the sheets {listing(page.name for page in filled)}. Name one with `sheet`.")
+    idle = _IdleLines(path)
     for page in filled:
-        numbered = enumerate(page.to_python(skip_empty_area=False), 1)
-        yield from _without_blanks((Row(line, _joined(map(cell_text, cells))) for line, cells in numbered), path)
+        for line, cells in enumerate(page.to_python(skip_empty_area=False), 1):
+            if not idle.is_blank(text := _joined(map(cell_text, cells))):
+                yield Row(line, text)

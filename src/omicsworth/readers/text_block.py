@@ -34,6 +34,8 @@ class TextBlock:
         return cells[: self.width] + [""] * (self.width - len(cells))
 
     def columns(self, indexes: Sequence[int]) -> list[list[str]]:
+        if list(indexes) == [0]:
+            return [[row.text.partition("\t")[0].strip() for row in self.rows]]
         n_splits = max(indexes, default=0) + 1
         split = [row.text.split("\t", n_splits)[:n_splits] for row in self.rows]
         return [[cells[index].strip() if index < len(cells) else "" for cells in split] for index in indexes]
