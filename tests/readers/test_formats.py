@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from tables import PATIENTS, as_frame, assay_of, assert_holds, clinical_of, measurements, written
+from tables import GENES, PATIENTS, as_frame, assay_of, assert_holds, clinical_of, measurements, written
 
 from omicsworth.errors import InputError
 from omicsworth.readers import limits
@@ -60,7 +60,7 @@ def test_bookkeeping_is_noted_and_is_no_feature_unless_asked_for(tmp_path, name,
     assay = assay_of(path)
     assert_holds(assay, TRUTH)
     assert list(assay.notes.values()) == [(name,)]
-    assert assay_of(path, columns=[name, "GENEA"]).features == tuple(sorted([name, "GENEA"]))
+    assert assay_of(path, columns=[name, "GENE*"]).features == tuple(sorted([name, *GENES]))
 
 
 def test_maxquant_gives_lfq_without_zeros_or_flagged_proteins(tmp_path):

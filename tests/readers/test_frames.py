@@ -47,6 +47,7 @@ def test_row_numbers_are_ids_but_never_shifted_by_one():
     assert_holds(read(table, range(12)), expected)
     assert_holds(read(table.set_axis(range(6), axis=1), range(12)), expected.set_axis(list("012345"), axis=1))
     assert_holds(read(table, [0, 3, 4]), expected.loc[["0", "3", "4"]])
+    assert_holds(read(table.round() % 3, range(12)), expected.round() % 3)
     with pytest.raises(InputError, match="numbered from 0"):
         read(table, range(1, 13))
 

@@ -1,6 +1,7 @@
 """Matrices as people save them."""
 
 import gzip
+import re
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,9 @@ def frame(assay):
 
 def write_in_a_random_dialect(table, path, rng):
     table = table.sample(frac=1, random_state=rng).sample(frac=1, axis=1, random_state=rng)
-    spelling = rng.choice([str, str.lower, " {} ".format, lambda own: "X" * own[0].isdigit() + own.replace("-", ".")])
+    spelling = rng.choice(
+        [str, str.lower, " {} ".format, lambda label: re.sub(r"^(?=\d)", "X", label).replace("-", ".")]
+    )
     table = table.rename(index=spelling)
     table = table.T if rng.random() < 0.5 else table
     table.index.name = rng.choice([None, "id"])
@@ -102,7 +105,7 @@ def test_numbers_as_spreadsheets_show_them(tmp_path, row, expected):
 
 def test_numbers_in_any_notation_equal_python_s_own_reading(tmp_path, rng):
     numbers = rng.normal(size=600) * 10.0 ** rng.integers(-35, 35, 600)
-    cells = [format(own, rng.choice(["", "g", ".3E", ".30f", "+.17g"])) for own in numbers.tolist()] + [
+    cells = [format(number, rng.choice(["", "g", ".3E", ".30f", "+.17g"])) for number in numbers.tolist()] + [
         "1.",
         ".5",
         "-.5e1",
@@ -122,7 +125,7 @@ def test_annotations_are_counted_and_awkward_gene_names_kept_apart(tmp_path):
     )
     assay = read(tmp_path, text)
     assert frame(assay).iloc[0].to_dict() == {"A|1": 0, "A|2": 1, "B": 2, "B#2": 3, "unnamed|7": 4, "2-Mar": 5}
-    assert [len(own) for _, own in sorted(assay.notes.items())] == [2, 1, 4, 1]
+    assert [len(names) for _, names in sorted(assay.notes.items())] == [2, 1, 4, 1]
     assert read(tmp_path, "id\tmachine\ta\n1-A\tHiSeq\t1\np3\tGA\t2\n").notes == {"annotations": ("machine",)}
 
 

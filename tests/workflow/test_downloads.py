@@ -46,8 +46,8 @@ def server():
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            own.requests.append(self.path)
-            status, body, length = own.answers.pop(0) if len(own.answers) > 1 else own.answers[0]
+            loopback.requests.append(self.path)
+            status, body, length = loopback.answers.pop(0) if len(loopback.answers) > 1 else loopback.answers[0]
             self.send_response(status)
             self.send_header("Content-Length", str(length or len(body)))
             self.end_headers()
@@ -56,12 +56,12 @@ def server():
         def log_message(self, *_):
             pass
 
-    own = HTTPServer(("127.0.0.1", 0), Handler)
-    own.requests, own.url = [], f"http://127.0.0.1:{own.server_port}"
-    threading.Thread(target=own.serve_forever, args=(0.02,), daemon=True).start()
-    yield own
-    own.shutdown()
-    own.server_close()
+    loopback = HTTPServer(("127.0.0.1", 0), Handler)
+    loopback.requests, loopback.url = [], f"http://127.0.0.1:{loopback.server_port}"
+    threading.Thread(target=loopback.serve_forever, args=(0.02,), daemon=True).start()
+    yield loopback
+    loopback.shutdown()
+    loopback.server_close()
 
 
 @pytest.fixture

@@ -127,7 +127,7 @@ class SampleChoice:
         is_match = matches(column, matcher)
         values = column.values()
         matched = set()
-        dropped = set()
+        dropped: set[int] = set()
         for patient, by_sample in rows_of_samples(self._table.files[number], self._rows[number]).items():
             passing = {sample for sample, rows in by_sample.items() if is_match[rows].any()}
             if not passing:

@@ -162,5 +162,18 @@ def load_model(path: str | PathLike[str]) -> SavedModel:
     ------
     InputError
         If the file is damaged, or comes from a newer omicsworth.
+
+    Examples
+    --------
+    >>> import tempfile, numpy as np, pandas as pd, omicsworth
+    >>> clinical = pd.DataFrame({"AGE": np.arange(40, 80), "STATUS": ["alive"] * 20 + ["died"] * 20})
+    >>> task = {"column": "STATUS", "positive": "died", "negative": "alive"}
+    >>> results = omicsworth.evaluate(clinical=clinical, predictors="AGE", task=task, protocol="quick", progress=False)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     results.model.save(f"{folder}/died.model")
+    ...     model = omicsworth.load_model(f"{folder}/died.model")
+    >>> new = pd.DataFrame({"AGE": [45, 75]}, index=["Ann", "Bo"])
+    >>> model.predict({"clinical": new})["predicted"].tolist()
+    [0, 1]
     """
     return SavedModel(storage.load(Path(path), FinalModel)[0])

@@ -1,6 +1,6 @@
 """Read an assay of any size and shape: a matrix that lies either way, a long table, a MAF, or a file per sample."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -9,7 +9,7 @@ import numpy as np
 from omicsworth.errors import InputError
 from omicsworth.readers import feature_names, formats, limits
 from omicsworth.readers.assay import Assay
-from omicsworth.readers.assembling import Request, assemble_assay
+from omicsworth.readers.assembling import INFERRED, Request, assemble_assay
 from omicsworth.readers.cells import is_number
 from omicsworth.readers.feature_names import Needed
 from omicsworth.readers.grid import Table
@@ -33,11 +33,30 @@ def _with(request: Request, **options: object) -> Request:
     return request._replace(source=request.source.model_copy(update=options))
 
 
-def _declared_bookkeeping(table: Table, scan: Scan) -> None:
+def _flag_declared_bookkeeping(table: Table, scan: Scan) -> None:
     if table.bookkeeping:
-        scan.flagged |= {
-            index: table.bookkeeping[name] for index, name in enumerate(scan.names) if name in table.bookkeeping
-        }
+        declared = table.bookkeeping
+        scan.flagged |= {index: declared[name] for index, name in enumerate(scan.names) if name in declared}
+
+
+def _scan_wide_table(
+    table: Table, layout: Layout, meaning: Meaning, source: ModalitySource, is_sample: Callable[[str], bool]
+) -> Scan:
+    """With a row per sample. Columns that the study does not want are never converted."""
+    others = np.delete(np.arange(len(table.names)), layout.label_column)
+    names = [table.names[index] for index in others.tolist()]
+    columns = others[feature_names.wanted_features(names, source, table.file)]
+    if not len(columns):
+        raise InputError(f"{table.file} has no features.")
+    scan = scan_samples_in_rows(table, layout.label_column, columns, meaning, is_sample)
+    scan.has_only_wanted = True
+    id_columns = list(layout.other_id_columns)
+    [first_column] = table.head.columns([0])
+    if not table.names[0] or (len(first_column) >= 10 and is_row_counter(first_column)):
+        id_columns.append(0)
+    scan.flagged |= dict.fromkeys(np.flatnonzero(np.isin(columns, id_columns)).tolist(), formats.ANNOTATION)
+    _flag_declared_bookkeeping(table, scan)
+    return scan
 
 
 def _from_rows(table: Table, layout: Layout, meaning: Meaning, request: Request) -> Assay:
@@ -47,26 +66,16 @@ def _from_rows(table: Table, layout: Layout, meaning: Meaning, request: Request)
     def is_sample(label: str) -> bool:
         return naming.roster.admits_new or naming.knows(label)
 
+    # What was inferred goes among the options, which a saved model keeps.
     if layout.label_column and table.names[layout.label_column] and not request.source.id:
         request = _with(request, id=table.names[layout.label_column])
     if roles := long_roles(table, request.source, layout.label_column):
         scan = scan_long_table(table, layout.label_column, roles, meaning, is_sample)
-        request = _with(request, feature=table.names[roles.feature], value=table.names[roles.value])
+        names = {"feature": table.names[roles.feature], "value": table.names[roles.value]}
+        scan.notes[INFERRED] = [f'{key}: "{name}"' for key, name in names.items() if not getattr(request.source, key)]
+        request = _with(request, **names)
     else:
-        others = np.delete(np.arange(len(table.names)), layout.label_column)
-        names = [table.names[index] for index in others.tolist()]
-        columns = others[feature_names.wanted_features(names, request.source, table.file)]
-        if not len(columns):
-            raise InputError(f"{table.file} has no features.")
-        # They are applied here, so that the other columns of a wide table are never converted.
-        request = _with(request, columns=[name for name in request.source.columns if name in names], exclude_columns=[])
-        scan = scan_samples_in_rows(table, layout.label_column, columns, meaning, is_sample)
-        id_columns = set(layout.other_id_columns)
-        [first_column] = table.head.columns([0])
-        if not table.names[0] or (len(first_column) >= 10 and is_row_counter(first_column)):
-            id_columns.add(0)
-        scan.flagged |= dict.fromkeys(np.flatnonzero(np.isin(columns, list(id_columns))).tolist(), formats.ANNOTATION)
-        _declared_bookkeeping(table, scan)
+        scan = _scan_wide_table(table, layout, meaning, request.source, is_sample)
     if not any(map(is_sample, scan.labels)):
         raise unrecognised_ids(table, naming)
     limits.refuse_above(len(scan.labels), limits.MOST_PATIENTS, "patients", table.file)
@@ -105,7 +114,7 @@ def _from_columns(table: Table, layout: Layout, meaning: Meaning, request: Reque
     assigned = layout.naming.assign([labels[index] for index in candidates], table.file)
     columns = np.array([index for index in candidates if labels[index] in assigned.owners])
     scan = scan_samples_in_columns(table, layout.label_column, columns, labels, meaning)
-    _declared_bookkeeping(table, scan)
+    _flag_declared_bookkeeping(table, scan)
     for index in sorted(annotations):
         if table.names[index]:
             scan.notes.setdefault(annotations[index], []).append(table.names[index])
@@ -161,7 +170,7 @@ def _from_sample_files(files: Files, roster: Roster, request: Request) -> Assay:
     scan, value = scan_sample_files({label: paths[label] for label in assigned.owners}, folder, request.source, meaning)
     scan.notes[OTHER_MEASURES] = others
     if value and not request.source.value:
-        scan.notes["reading options that were inferred"] = [f'value: "{value}"']
+        scan.notes[INFERRED] = [f'value: "{value}"']
         request = _with(request, value=value)
     return assemble_assay(scan, naming, assigned, meaning, request)
 

@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from omicsworth.core.arrays import MISSING_CALL, Array, IndexArray, as_floats, column_blocks
+from omicsworth.core.arrays import MISSING_CALL, Array, IndexArray, Mask, as_floats, column_blocks
 from omicsworth.errors import InputError
 from omicsworth.readers import codes, feature_names, formats
 from omicsworth.readers.assay import Assay, AssayReading
@@ -24,6 +24,7 @@ from omicsworth.readers.scan import Scan
 from omicsworth.readers.spool import compact
 from omicsworth.study.sources import ModalitySource
 
+INFERRED = "reading options that were inferred"
 KEPT_OPTIONS = {"id", "samples", "sample_id", "feature", "value", "layer", "sheet", "member", "missing", "zero"}
 """The options that a saved model keeps, to read new patients' files with."""
 
@@ -64,27 +65,38 @@ def _sample_positions(scan: Scan, labels: Sequence[str]) -> IndexArray:
     return np.array([positions[label][0] for label in labels])
 
 
-def _choose_features(scan: Scan, request: Request) -> Features:
+def _non_features(scan: Scan, names: list[str], wanted: Mask, request: Request) -> dict[int, str]:
+    """The positions of what is no feature, each with the cause. Text among a feature's numbers is refused."""
     source = request.source
-    names = ["" if name in ("NA", "NaN") else normalize("NFC", name) for name in scan.names]
-    wanted = feature_names.wanted_features(scan.names, source, scan.file)
     causes = feature_names.bookkeeping(names, scan.format, source.kind) | scan.flagged
     id_names = set(request.id_names)
     causes |= {index: formats.ANNOTATION for index, name in enumerate(names) if name in id_names}
     # What the study or a saved model asks for by name is a feature, whatever it is called.
     causes = {index: cause for index, cause in causes.items() if names[index] not in source.columns}
-    is_read = wanted.copy()
+    is_used = wanted
     if request.needed:
-        is_read &= np.array(list(map(request.needed.includes, names)), bool)
-        causes = {index: cause for index, cause in causes.items() if index in scan.flagged or not is_read[index]}
+        is_used = wanted & np.array(list(map(request.needed.includes, names)), bool)
+        failed_calls = scan.flagged if scan.format is formats.VCF else {}
+        causes = {index: cause for index, cause in causes.items() if not is_used[index]} | failed_calls
     for index, place in scan.first_text.items():
-        if scan.has_numbers[index] and is_read[index] and index not in causes:
+        if scan.has_numbers[index] and is_used[index] and index not in causes:
             expected = "neither a variant nor wild type" if source.kind == "mutation" else "not a number"
             raise InputError(
                 f"{scan.file}, {place} is {expected}. Correct it, list it under `missing` or `zero`, or list "
                 f'"{scan.names[index]}" in `exclude_columns`.'
             )
         causes.setdefault(index, formats.ANNOTATION)
+    return causes
+
+
+def _choose_features(scan: Scan, request: Request) -> Features:
+    names = ["" if name in ("NA", "NaN") else normalize("NFC", name) for name in scan.names]
+    if scan.has_only_wanted:
+        wanted = np.ones(len(names), bool)
+    else:
+        wanted = feature_names.wanted_features(scan.names, request.source, scan.file)
+    causes = _non_features(scan, names, wanted, request)
+    # What has neither a name nor a number is an empty row or column.
     wanted &= scan.has_numbers | np.array(list(map(bool, names)), bool)
     notes = defaultdict(list)
     for index in sorted(causes):
@@ -229,7 +241,7 @@ def assemble_assay(scan: Scan, naming: Naming, assigned: Assigned, meaning: Mean
     inferred = {"samples": naming.template, "sample_id": naming.id_column, "missing": missing, "zero": zero}
     for option, value in inferred.items():
         if value and getattr(source, option) is None:
-            notes.setdefault("reading options that were inferred", []).append(f"{option}: {json.dumps(value)}")
+            notes.setdefault(INFERRED, []).append(f"{option}: {json.dumps(value)}")
     options = source.model_dump(include=KEPT_OPTIONS, exclude_none=True) | dict(request.applied)
     options |= {option: value for option, value in inferred.items() if value not in (None, "")}
     return Assay(

@@ -97,12 +97,13 @@ def _is_counter(table: Table, index: int, cells: list[str]) -> bool:
     return not table.names[index] and is_row_counter(cells)
 
 
-def _could_hold_ids(table: Table, place: Place, is_first: bool) -> bool:
+def _could_hold_ids(place: Place, follows_row_numbers: bool) -> bool:
     """Counts and calls can look like numbered patients, so a later column of numbers has to be convincing."""
-    if is_first or formats.fits(formats.ID_LIKE, place.name) or not any(map(is_number, place.labels[:20])):
+    if formats.fits(formats.ID_LIKE, place.name) or not any(map(is_number, place.labels[:20])):
         return True
-    are_distinct_integers = all(map(str.isdigit, place.labels)) and len(set(place.labels)) == len(place.labels)
-    return are_distinct_integers and len(place.labels) >= 10 and place.share >= 0.9
+    if not all(map(str.isdigit, place.labels)) or len(set(place.labels)) < len(place.labels):
+        return False
+    return place.share > 0.5 if follows_row_numbers else len(place.labels) >= 10 and place.share >= 0.9
 
 
 def _column_places(table: Table, naming: Naming, named: list[int]) -> list[Place]:
@@ -113,7 +114,13 @@ def _column_places(table: Table, naming: Naming, named: list[int]) -> list[Place
         return list(map(place, named, table.head.columns(named)))
     columns = _leading_columns(table)
     places = [place(index, cells) for index, cells in columns.items() if not _is_counter(table, index, cells)]
-    return [found for found in places if _could_hold_ids(table, found, is_first=found is places[0])]
+    first = min(columns, default=0)
+    return [
+        found
+        for found in places
+        if found.column == first
+        or _could_hold_ids(found, follows_row_numbers=found is places[0] and not table.is_frame)
+    ]
 
 
 def _metadata_places(table: Table, naming: Naming) -> list[Place]:

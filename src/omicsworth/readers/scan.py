@@ -34,6 +34,8 @@ class Scan:
     """The place and content of a feature's first cell that is text."""
     flagged: dict[int, str] = field(default_factory=dict)
     """Why the file says that a feature is no measurement."""
+    has_only_wanted: bool = False
+    """Whether `columns` and `exclude_columns` have been applied already."""
     notes: dict[str, list[str]] = field(default_factory=dict)
 
 
