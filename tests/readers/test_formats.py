@@ -401,6 +401,13 @@ def test_value_labels_and_declared_gaps_of_spss_are_applied(tmp_path):
     assert found.column("BMI").values() == ["22.5", ""]
 
 
+def test_any_delimiter_can_be_named(tmp_path):
+    path = written(tmp_path, TRUTH.rename_axis("id").to_csv(sep="|"))
+    with pytest.raises(InputError, match="set `delimiter`"):
+        assay_of(path)
+    assert_holds(assay_of(path, delimiter="|"), TRUTH)
+
+
 def test_a_file_that_is_no_table_is_named_with_the_tool_that_makes_one(tmp_path):
     (tmp_path / "calls").write_bytes(b"\x6c\x1b\x01" + bytes(50))
     with pytest.raises(InputError, match=r"PLINK \.bed file.*--recode A"):

@@ -137,6 +137,10 @@ def assay_of_table(table: Table, roster: Roster, request: Request, files: Files 
         naming = naming_of(scan.labels, source, roster, table.file)
         meaning = Meaning(source.model_copy(update={"zero": []}))
         return assemble_assay(scan, naming, naming.assign(scan.labels, table.file), meaning, request)
+    if len(table.names) == 1:
+        raise InputError(
+            f"{table.file} has only one column. If another character separates its cells, set `delimiter`."
+        )
     table = with_one_header_row(table)
     meaning = Meaning(source, has_genotypes=table.format is formats.VCF)
     layout = find_layout(table, source, declared_naming(source, roster), request.id_names, request.needed.includes)

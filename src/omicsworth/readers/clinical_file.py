@@ -41,7 +41,7 @@ def _id_column(text: TextColumns, table: Table, source: ClinicalSource) -> int:
         return 0
     raise InputError(
         f'{text.file}: there is no id column "{source.id}". {suggestion(source.id, filter(None, text.names))} '
-        "Name it with `id`."
+        "Name it with `id`. If the columns were split in the wrong places, set `delimiter`."
     )
 
 

@@ -48,7 +48,8 @@ def no_patient(file: str, places: str, naming: Naming) -> InputError:
         return InputError(f'{file}: `samples: "{naming.template}"` finds no patient of the clinical table {places}.')
     return InputError(
         f"{file}: no patient of the clinical table is {places}. If these are sample ids, add a sample table to the "
-        'clinical files. If the ids are elsewhere, name their column with `id`, or give `samples: "prefix{id}suffix"`.'
+        'clinical files. If the ids are elsewhere, name their column with `id`, or give `samples: "prefix{id}suffix"`. '
+        "If the columns were split in the wrong places, set `delimiter`."
     )
 
 

@@ -55,7 +55,11 @@ class TextBlock:
 
     def _misfit(self, row: int) -> InputError:
         found = self.rows[row].width
-        cause = "Is the file cut off?" if found < self.width else "Does a cell hold an unquoted separator?"
+        cause = (
+            "Is the file cut off?"
+            if found < self.width
+            else "Does a cell hold an unquoted separator, or is another `delimiter` needed?"
+        )
         return InputError(f"{self.file}, {self.place(row)}: {found} cells, but the header has {self.width}. {cause}")
 
 
