@@ -11,6 +11,7 @@ from omicsworth.learners.hinge import HingeProblem
 from omicsworth.learners.lasso import LassoLearner
 from omicsworth.learners.ridge import Axes
 from omicsworth.outcomes.binary import Binary
+from omicsworth.outcomes.logistic_loss import LogisticLoss
 
 
 def overlapping_classes(rng, n_columns):
@@ -84,7 +85,7 @@ def test_ridge_is_optimal_when_an_offset_is_sure_and_wrong(rng):
     labels = (targets > 0).astype(np.int8)
     offset = np.full(200, 60.0)
     axes = Axes(values, np.arange(200), dual=False)
-    (solution,) = axes.path(labels, [10.0], offset)
+    (solution,) = axes.path(LogisticLoss.of(labels), [10.0], offset)
     weights = axes.coefficients(solution)
     residuals = labels - expit(offset + (values - values.mean(axis=0)) @ weights + solution[-1])
     assert abs(residuals.mean()) < 1e-5

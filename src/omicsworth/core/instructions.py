@@ -47,7 +47,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, argumen
 
 
 def _in_every_lane(builder: Any, value: Any) -> Any:
-    single = builder.insert_element(VECTOR(None), value, WORD(0))
+    single = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, WORD(0))
     return builder.shuffle_vector(single, single, VECTOR(None))
 
 
@@ -94,18 +94,21 @@ def count_shared_bits(_context: Any, words: Any, others: Any, first: Any, last: 
 def sum_weights_not_above(_context: Any, keys: Any, weights: Any, count: Any, first: Any, out: Any, at: Any) -> Any:
     """For each lane i: `out[at + i] = sum(weights[j] for j in range(count) if keys[j] <= keys[first + i])`.
 
-    The arrays hold 32-bit integers. Written as one vector loop, because LLVM does not find it in the scalar form.
+    The keys are 32-bit integers, and the weights and sums are integers of one width. Written as one vector loop,
+    because LLVM does not find it in the scalar form.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = partial(_address, context, builder, signature, arguments)
         limits = builder.load(address(0, arguments[3], VECTOR), align=4)
-        sums = cgutils.alloca_once_value(builder, VECTOR(None))
+        weight_type = ir.IntType(weights.dtype.bitwidth)
+        weight_vector = ir.VectorType(weight_type, LANES)
+        sums = cgutils.alloca_once_value(builder, weight_vector(None))
         with cgutils.for_range(builder, arguments[2]) as loop:
             key = _in_every_lane(builder, builder.load(address(0, loop.index, WORD)))
-            weight = _in_every_lane(builder, builder.load(address(1, loop.index, WORD)))
-            counted = builder.select(builder.icmp_unsigned("<=", key, limits), weight, VECTOR(None))
+            weight = _in_every_lane(builder, builder.load(address(1, loop.index, weight_type)))
+            counted = builder.select(builder.icmp_unsigned("<=", key, limits), weight, weight_vector(None))
             builder.store(builder.add(builder.load(sums), counted), sums)
-        builder.store(builder.load(sums), address(4, arguments[5], VECTOR), align=4)
+        builder.store(builder.load(sums), address(4, arguments[5], weight_vector), align=4)
 
     return types.void(keys, weights, types.int64, types.int64, out, types.int64), generate

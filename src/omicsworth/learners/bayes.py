@@ -12,6 +12,7 @@ from omicsworth.core.arrays import FloatVector
 from omicsworth.learners.base import Design, Fit, Learner, Trial, linear_fit
 from omicsworth.learners.ridge import Axes
 from omicsworth.outcomes.folds import Split
+from omicsworth.outcomes.logistic_loss import LogisticLoss
 from omicsworth.outcomes.outcome import Outcome
 
 SCORE_VARIANCES = np.logspace(-2, 2, 9)
@@ -29,7 +30,7 @@ def average_over_penalties(axes: Axes, outcome: Outcome, offset: FloatVector | N
     """`offset` is a fixed part of each training row's score."""
     total_squares = axes.squares.sum() or 1.0
     costs = SCORE_VARIANCES * len(outcome) / total_squares
-    path = axes.path(outcome.labels, costs, offset)
+    path = axes.path(LogisticLoss.of(outcome.labels), costs, offset)
     scores = path @ axes.coordinates
     if offset is not None:
         scores += offset

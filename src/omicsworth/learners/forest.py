@@ -13,6 +13,8 @@ from omicsworth.core.ranks import dense_ranks, variable_ranks
 from omicsworth.core.records import Scorer
 from omicsworth.core.threads import map_threads, shares
 from omicsworth.learners.base import Design, Fit, Learner, Trial
+from omicsworth.learners.gini import Gini
+from omicsworth.learners.splitting import SplitRule
 from omicsworth.learners.trees import count_oob_votes, count_votes, grow_trees, place_thresholds
 from omicsworth.outcomes.folds import Split
 from omicsworth.outcomes.outcome import Outcome
@@ -29,7 +31,7 @@ class Forest(Scorer):
     sizes: Array
 
     def score(self, values: FloatMatrix) -> FloatVector:
-        """The fraction of trees that vote for class 1."""
+        """The trees' mean vote. With two classes, that is the fraction of them that vote for class 1."""
         votes = count_votes(by_column(values), self.column, self.threshold, self.child, self.sizes)
         return votes / len(self.sizes)
 
@@ -40,10 +42,10 @@ class Forest(Scorer):
         nodes = self.column, self.threshold, self.child
         return map_threads(lambda share: work(*nodes, starts[share], seeds[share]), shares(len(seeds)))
 
-    def oob(self, values: FloatMatrix, labels: Labels, seed: int) -> FloatVector:
-        """Each training row's vote among the trees that did not see it, or the prevalence if there are none."""
+    def oob(self, values: FloatMatrix, seed: int, default: float) -> FloatVector:
+        """Each training row's mean vote among the trees that did not see it, or `default` if there are none."""
         votes, voters = np.sum(self.by_trees(partial(count_oob_votes, by_column(values)), seed), axis=0)
-        return np.where(voters > 0, votes / np.maximum(voters, 1), labels.mean())
+        return np.where(voters > 0, votes / np.maximum(voters, 1), default)
 
 
 class GrownForest(NamedTuple):
@@ -73,12 +75,11 @@ class Sapling(NamedTuple):
     sizes: Array
 
     @staticmethod
-    def grown(ranks: RankMatrix, labels: Labels, seed: int, trees: int, mtry: int = 0) -> "Sapling":
+    def grown(ranks: RankMatrix, rule: SplitRule, seed: int, trees: int, mtry: int = 0) -> "Sapling":
         """Each node tries `mtry` columns; 0 means floor(√p)."""
         top_ranks = ranks.max(axis=0)
-        classes = labels.astype(np.int8)
         seeds = tree_seeds(seed, trees)
-        grow = partial(grow_trees, ranks.T, top_ranks, classes, mtry or default_mtry(ranks.shape[1]))
+        grow = partial(grow_trees, rule, ranks.T, top_ranks, mtry or default_mtry(ranks.shape[1]))
         parts = map_threads(lambda share: grow(seeds[share]), shares(trees))
         return Sapling(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -89,8 +90,8 @@ class Sapling(NamedTuple):
 
 def grow_forest(values: FloatMatrix, labels: Labels, seed: int, trees: int = 500, mtry: int = 0) -> GrownForest:
     values = by_column(values).T
-    forest = Sapling.grown(dense_ranks(values), labels, seed, trees, mtry).forest(values)
-    return GrownForest(forest, forest.oob(values, labels, seed))
+    forest = Sapling.grown(dense_ranks(values), Gini.of(labels), seed, trees, mtry).forest(values)
+    return GrownForest(forest, forest.oob(values, seed, labels.mean()))
 
 
 @dataclass(frozen=True)
@@ -119,11 +120,11 @@ class ForestLearner(Learner):
         self, design: Design, ranks: RankMatrix, split: Split, labels: Labels, seed: int, mtry: int
     ) -> tuple[GrownForest, FloatVector]:
         """The forest and its scores of the held rows. Values are read only of the variables that it splits on."""
-        sapling = Sapling.grown(ranks, labels, seed, self.trees, mtry)
+        sapling = Sapling.grown(ranks, Gini.of(labels), seed, self.trees, mtry)
         used = np.bincount(sapling.column, minlength=design.positions[-1] + 1) > 0
         values = design.matrix.take_variables(design.columns[used[design.positions]])
         training = submatrix(values, split.train)
         renumbered = (np.cumsum(used) - 1).astype(np.uint32)[sapling.column]
         forest = sapling._replace(column=renumbered).forest(training)
-        grown = GrownForest(replace(forest, column=sapling.column), forest.oob(training, labels, seed))
+        grown = GrownForest(replace(forest, column=sapling.column), forest.oob(training, seed, labels.mean()))
         return grown, forest.score(submatrix(values, split.held))

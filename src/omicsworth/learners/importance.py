@@ -10,15 +10,16 @@ from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, Labels
 from omicsworth.core.kernels import kernel, step
 from omicsworth.core.ranks import dense_ranks
 from omicsworth.learners.forest import Sapling, by_column
+from omicsworth.learners.gini import Gini
 from omicsworth.learners.splitting import random_below
-from omicsworth.learners.trees import add_votes, draw_sample
+from omicsworth.learners.trees import draw_sample, find_votes
 
 
 def importance_z(values: FloatMatrix, labels: Labels, seed: int, trees: int) -> FloatVector:
     """Per column, the trees' mean loss of out-of-bag accuracy over its standard error; 0 if no tree uses it."""
     columns = by_column(values)
-    classes = labels.astype(np.int8)
-    forest = Sapling.grown(dense_ranks(columns.T), labels, seed, trees).forest(columns.T)
+    classes = labels.astype(np.float32)
+    forest = Sapling.grown(dense_ranks(columns.T), Gini.of(labels), seed, trees).forest(columns.T)
 
     def losses_of(*some_trees: Array) -> FloatMatrix:
         # Each thread permutes a copy of its own.
@@ -51,7 +52,7 @@ def _note_paths(
             # A later meeting of the same row is not counted, so the next entry overwrites it.
             n_noted[tested] += (count == 0) | (noted[0, tested, count] != row)
             node = np.uint32(child[node] + (values[tested, row] > threshold[node]))
-        votes[row] = threshold[node] > 0
+        votes[row] = threshold[node]
 
 
 @kernel
@@ -65,8 +66,8 @@ def _accuracy_losses(
     state = np.zeros(1, np.uint64)
     counts = np.empty(n_rows, np.uint32)
     moving = np.empty(n_rows, np.uint32)
-    votes = np.empty(n_rows, np.int32)
-    permuted_votes = np.zeros(n_rows, np.int32)
+    votes = np.empty(n_rows, np.float32)
+    permuted_votes = np.empty(n_rows, np.float32)
     noted = np.zeros((2, n_columns, n_rows + 2), np.uint32)
     n_noted = np.empty(n_columns, np.uint32)
     for tree, start in enumerate(starts):
@@ -84,8 +85,9 @@ def _accuracy_losses(
                 left_out[position], left_out[other] = left_out[other], left_out[position]
                 values[permuted, row] = original[permuted, left_out[position]]
                 moving[position] = row
-                permuted_votes[row] = 0
-            add_votes(values, nodes[0], nodes[1], nodes[2], moving[: len(rows)], noted[1, permuted, 1:], permuted_votes)
+            find_votes(
+                values, nodes[0], nodes[1], nodes[2], moving[: len(rows)], noted[1, permuted, 1:], permuted_votes
+            )
             lost = 0
             for row in rows:
                 lost += int(votes[row] == labels[row]) - int(permuted_votes[row] == labels[row])

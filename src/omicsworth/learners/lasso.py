@@ -1,4 +1,4 @@
-"""Logistic regression with an L1 penalty and a free intercept: minimise Σ log-loss + ‖w‖₁ / C.
+"""Linear models with an L1 penalty: minimise loss + ‖w‖₁ / C, with a free intercept if the loss has one.
 
 Each C starts from the one before. Proximal Newton steps run on a working set of columns, which grows by those that most
 violate the optimality conditions, until all columns meet them. A step's quadratic model is minimised by coordinate
@@ -8,6 +8,7 @@ descent. That crawls on correlated columns under a weak penalty, and then an exa
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.linalg import lapack
@@ -17,6 +18,7 @@ from omicsworth.core.kernels import summing_kernel
 from omicsworth.errors import InputError
 from omicsworth.learners.base import Design, Fit, Learner, Trial, linear_fit
 from omicsworth.outcomes.folds import Split
+from omicsworth.outcomes.least_squares import LassoLoss, LeastSquares, SummedLoss
 from omicsworth.outcomes.outcome import Outcome
 
 TOLERANCE = 0.01
@@ -26,15 +28,15 @@ MOST_NEWTON_STEPS = 50
 DESCENT_ROUNDS = 10
 MOST_ROUNDS = 200
 
-ModelMinimiser = Callable[[FloatMatrix, FloatVector, FloatVector, FloatVector, float, float], tuple[Array, Array]]
-"""From the columns, curvature, residual, weights, penalty and loss to the best weights and the change in the scores."""
+ModelMinimiser = Callable[[LeastSquares, FloatMatrix, FloatVector, float, float], tuple[Array, Array]]
+"""From the model, columns, weights, penalty and objective to the best weights and the change in the scores."""
 
 
 @summing_kernel
 def _descend(
     columns: Array, curvature: Array, residual: Array, weights: Array, penalty: float, tolerance: float
 ) -> None:
-    """Coordinate descent on the quadratic model. The columns are centred under `curvature`, so the intercept rests."""
+    """Coordinate descent on the quadratic model. The columns are centred, so the intercept rests."""
     stiffness = np.zeros(len(columns))
     for index in range(len(columns)):
         for row in range(len(residual)):
@@ -66,27 +68,27 @@ def _descend(
 
 
 def _by_descent(
-    columns: FloatMatrix, curvature: FloatVector, residual: FloatVector, start: FloatVector, penalty: float, loss: float
+    model: LeastSquares, columns: FloatMatrix, start: FloatVector, penalty: float, objective: float
 ) -> tuple[Array, Array]:
     """Minimise the quadratic model roughly, in single precision."""
-    single = curvature.astype(np.float32)
-    centred = columns - (columns @ single / single.sum())[:, None]
+    centred = model.centre(columns, np.float32)
+    curvature = model.curvature.astype(np.float32)
     weights = start.copy()
-    _descend(centred, single, residual.astype(np.float32), weights, penalty, 1e-9 * loss)
-    return weights, (weights - start).astype(np.float32) @ centred
+    _descend(centred, curvature, model.residual.astype(np.float32), weights, penalty, 1e-9 * objective)
+    return weights, model.score_step((weights - start).astype(np.float32), columns, centred)
 
 
 def _by_active_set(
-    columns: FloatMatrix, curvature: FloatVector, residual: FloatVector, start: FloatVector, penalty: float, loss: float
+    model: LeastSquares, columns: FloatMatrix, start: FloatVector, penalty: float, objective: float, tolerance: float
 ) -> tuple[Array, Array]:
     """Minimise the quadratic model exactly. While the weights keep their signs, that is one linear system."""
-    centred = columns - (columns @ curvature / curvature.sum())[:, None]
-    scaled = centred * np.sqrt(curvature)
+    centred = model.centre(columns, np.float64)
+    scaled = centred * np.sqrt(model.curvature)
     hessian = scaled @ scaled.T
     # Columns may depend on each other. Damping shortens the step but does not move the point at which steps end.
     hessian[np.diag_indices_from(hessian)] *= 1 + 1e-10
     hessian[np.diag_indices_from(hessian)] += 1e-30
-    slopes = centred @ residual
+    slopes = centred @ model.residual
     weights = start.copy()
     signs = np.sign(weights)
     for _ in range(10 * len(weights)):
@@ -105,15 +107,15 @@ def _by_active_set(
                 continue
         pulls = np.where(signs == 0, np.abs(slopes), 0)
         entering = pulls.argmax()
-        if pulls[entering] <= penalty * (1 + TOLERANCE / 10):
+        if pulls[entering] <= penalty * (1 + tolerance / 10):
             break
         signs[entering] = np.sign(slopes[entering])
-    return weights, (weights - start) @ centred
+    return weights, model.score_step(weights - start, columns, centred)
 
 
 def _solve_working_set(
     columns: FloatMatrix,
-    outcome: Outcome,
+    loss: LassoLoss,
     weights: FloatVector,
     scores: FloatVector,
     penalty: float,
@@ -121,71 +123,81 @@ def _solve_working_set(
 ) -> tuple[FloatVector, FloatVector]:
     """Better weights and their training scores. `columns` has one row per working column."""
 
-    def objective(weights: FloatVector, scores: FloatVector) -> float:
-        return float(outcome.loss(scores) + penalty * np.abs(weights).sum())
+    def objective_at(weights: FloatVector, scores: FloatVector) -> float:
+        return float(loss.value_at(scores) + penalty * np.abs(weights).sum())
 
-    loss = objective(weights, scores)
+    objective = objective_at(weights, scores)
     for _ in range(MOST_NEWTON_STEPS):
-        gradient, curvature = outcome.derivatives(scores)
-        curvature = np.maximum(curvature, 1e-9)
-        intercept_step = -gradient.sum() / curvature.sum()
-        residual = -gradient - intercept_step * curvature
-        target, score_step = minimise_model(columns, curvature, residual, weights, penalty, loss)
-        score_step = score_step + intercept_step
+        target, score_step = minimise_model(loss.least_squares_at(scores), columns, weights, penalty, objective)
         length = 1.0
         while True:
             new_weights = weights + length * (target - weights)
             new_scores = scores + length * score_step
-            new_loss = objective(new_weights, new_scores)
-            if new_loss <= loss * (1 + 1e-13) or length < 1e-4:
+            new_objective = objective_at(new_weights, new_scores)
+            if new_objective <= objective * (1 + 1e-13) or length < 1e-4:
                 break
             length /= 2
-        gain = loss - new_loss
+        gain = objective - new_objective
         weights = new_weights
         scores = new_scores
-        loss = new_loss
-        if gain <= 1e-5 * loss:
+        objective = new_objective
+        if gain <= 1e-5 * objective:
             break
     return weights, scores
 
 
-def _violations(
-    design: Design, train: IndexArray, outcome: Outcome, weights: FloatVector, scores: FloatVector, cost: float
-) -> FloatVector:
-    """How far each column is from optimal. C times its slope should be its weight's sign, or within ±1 if that is 0."""
-    gradient = outcome.derivatives(scores)[0]
-    residual = np.zeros(design.matrix.n_rows)
-    # Centred, so that a column's offset does not count.
-    residual[train] = gradient.mean() - gradient
-    slopes = design.combine_rows(residual) * cost
-    violations = np.abs(slopes) - 1
-    used = np.flatnonzero(weights)
-    violations[used] = np.abs(slopes[used] - np.sign(weights[used]))
-    return violations
+class LassoSolver:
+    """The lasso on some training rows. It starts without weights, and moves from each solution to the next."""
 
+    def __init__(self, design: Design, train: IndexArray, loss: LassoLoss) -> None:
+        self._design = design
+        self._train = train
+        self._loss = loss
+        self.weights: FloatVector = np.zeros(len(design.columns))
+        self.scores: FloatVector = np.full(len(train), loss.null_score)
+        """Of the training rows."""
+        self.slopes = self._current_slopes()
+        """How fast the loss falls with each column's weight."""
 
-def _solve(
-    design: Design, train: IndexArray, outcome: Outcome, start: FloatVector, scores: FloatVector, cost: float
-) -> tuple[FloatVector, FloatVector]:
-    """The weights for one C and their training scores, from other weights and theirs."""
-    weights = start.copy()
-    minimise_model: ModelMinimiser = _by_descent
-    for finished_rounds in range(MOST_ROUNDS):
-        violations = _violations(design, train, outcome, weights, scores, cost)
-        violators = np.flatnonzero(violations > TOLERANCE)
-        if not len(violators) and (finished_rounds or not weights.any()):
-            return weights, scores
-        outsiders = violators[weights[violators] == 0]
-        descent_has_stalled = finished_rounds >= DESCENT_ROUNDS or (finished_rounds and not len(outsiders))
-        if descent_has_stalled:
-            minimise_model = _by_active_set
-        worst_first = outsiders[np.argsort(-violations[outsiders], kind="stable")]
-        working = np.union1d(np.flatnonzero(weights), worst_first[: max(len(train) // 2, 50)])
-        columns = submatrix(design.matrix.take(design.columns[working]), train).T
-        weights[working], scores = _solve_working_set(
-            columns, outcome, weights[working], scores, 1 / cost, minimise_model
+    def solve(self, cost: float, tolerance: float = TOLERANCE) -> None:
+        """Move to the solution for this C, or raise FloatingPointError."""
+        minimise_model: ModelMinimiser = _by_descent
+        for finished_rounds in range(MOST_ROUNDS):
+            used = np.flatnonzero(self.weights != 0)
+            violations = self._violations(used, cost)
+            violators = np.flatnonzero(violations > tolerance)
+            if not len(violators) and (finished_rounds or not len(used)):
+                return
+            outsiders = violators[self.weights[violators] == 0]
+            descent_has_stalled = finished_rounds >= DESCENT_ROUNDS or (finished_rounds and not len(outsiders))
+            if descent_has_stalled:
+                minimise_model = partial(_by_active_set, tolerance=tolerance)
+            worst_first = outsiders[np.argsort(-violations[outsiders], kind="stable")]
+            working = np.union1d(used, worst_first[: max(len(self._train) // 2, 50)])
+            self._improve(working, cost, minimise_model)
+        raise FloatingPointError("The lasso did not converge.")
+
+    def _improve(self, working: IndexArray, cost: float, minimise_model: ModelMinimiser) -> None:
+        values = self._design.matrix.take(self._design.columns[working])
+        columns = submatrix(values, self._train).T
+        self.weights[working], self.scores = _solve_working_set(
+            columns, self._loss, self.weights[working], self.scores, 1 / cost, minimise_model
         )
-    raise InputError(f"The lasso with variance {2 * cost**2:g} cannot be solved accurately. Use smaller variances.")
+        self.slopes = self._current_slopes()
+
+    def _current_slopes(self) -> FloatVector:
+        gradient = self._loss.gradient_at(self.scores)
+        residual = np.zeros(self._design.matrix.n_rows)
+        # Centred, so that a column's offset does not count.
+        residual[self._train] = gradient.mean() - gradient
+        return self._design.combine_rows(residual)
+
+    def _violations(self, used: IndexArray, cost: float) -> FloatVector:
+        """How far each column is from optimal. C times its slope should be its weight's sign, or within ±1 at 0."""
+        slopes = self.slopes * cost
+        violations = np.abs(slopes) - 1
+        violations[used] = np.abs(slopes[used] - np.sign(self.weights[used]))
+        return violations
 
 
 def lasso_path(
@@ -194,12 +206,15 @@ def lasso_path(
     """The weights for each C, and the mean training score."""
     path = np.zeros((len(costs), len(design.columns)))
     mean_scores = np.zeros(len(costs))
-    weights: FloatVector = np.zeros(len(design.columns))
-    scores: FloatVector = np.full(len(train), outcome.null_score)
+    solver = LassoSolver(design, train, SummedLoss(outcome))
     for index, cost in enumerate(costs):
-        weights, scores = _solve(design, train, outcome, weights, scores, cost)
-        path[index] = weights
-        mean_scores[index] = scores.mean()
+        try:
+            solver.solve(cost)
+        except FloatingPointError:
+            message = f"The lasso with variance {2 * cost**2:g} cannot be solved accurately. Use smaller variances."
+            raise InputError(message) from None
+        path[index] = solver.weights
+        mean_scores[index] = solver.scores.mean()
     return path, mean_scores
 
 

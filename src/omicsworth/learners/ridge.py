@@ -1,4 +1,4 @@
-"""Logistic regression with an L2 penalty and a free intercept: minimise Σ log-loss + ‖w‖² / (2C).
+"""Linear models with an L2 penalty: minimise loss + ‖w‖² / (2C), with a free intercept if the loss has one.
 
 The rows are rotated once to their principal axes, of which there are at most as many as rows. The Hessian is nearly
 diagonal there, so a Newton step takes a few conjugate-gradient products, and each C starts from the one before.
@@ -6,30 +6,49 @@ diagonal there, so a Newton step takes a few conjugate-gradient products, and ea
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray, Labels
-from omicsworth.core.kernels import kernel
+from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray
+from omicsworth.core.kernels import allocating_step, generic_kernel
 from omicsworth.learners.base import Design, Fit, Learner, Trial, linear_fit
 from omicsworth.outcomes.folds import Split
+from omicsworth.outcomes.logistic_loss import LogisticLoss
 from omicsworth.outcomes.outcome import Outcome
 
 MOST_NEWTON_STEPS = 100
 
 
-@kernel
-def _log_loss(scores: Array, labels: Array) -> float:
-    total = 0.0
-    for score, label in zip(scores, labels):  # noqa: B905 (Numba's zip has no `strict`)
-        total += max(score, 0.0) + np.log1p(np.exp(-abs(score))) - label * score
-    return total
+class Expansion(Protocol):
+    """A loss's first two derivatives at some scores."""
+
+    @property
+    def residuals(self) -> Array:
+        """The negative gradient."""
+
+    @property
+    def curvature(self) -> Array:
+        """Its mean is about that of the Hessian's diagonal."""
+
+    def hessian_times(self, change: Array) -> Array: ...
 
 
-@kernel
-def _newton_step(axes: Array, lengths: Array, curvature: Array, penalties: Array, gradient: Array) -> Array:
+class RidgeLoss(Protocol):
+    """A convex function of the training rows' scores, as a named tuple with `compiled_methods`."""
+
+    @property
+    def has_intercept(self) -> bool: ...
+
+    def value_at(self, scores: Array) -> float: ...
+
+    def expansion_at(self, scores: Array) -> Expansion: ...
+
+
+@allocating_step
+def _newton_step(axes: Array, lengths: Array, expansion: Expansion, penalties: Array, gradient: Array) -> Array:
     """Solve Hessian · step = gradient by conjugate gradients, well enough for Newton's method to keep its pace."""
-    diagonal = lengths * curvature.mean() + penalties
+    diagonal = lengths * expansion.curvature.mean() + penalties
     step = np.zeros(len(gradient))
     residual = gradient.copy()
     direction = residual / diagonal
@@ -37,7 +56,7 @@ def _newton_step(axes: Array, lengths: Array, curvature: Array, penalties: Array
     for _ in range(2 * len(gradient)):
         if size <= 1e-3 * first_size:
             break
-        image = axes @ (curvature * (direction @ axes)) + penalties * direction
+        image = axes @ expansion.hessian_times(direction @ axes) + penalties * direction
         length = size / (direction @ image)
         step += length * direction
         residual -= length * image
@@ -47,41 +66,50 @@ def _newton_step(axes: Array, lengths: Array, curvature: Array, penalties: Array
     return step
 
 
-@kernel
-def _ridge_path(axes: Array, labels: Array, offset: Array, costs: Array) -> Array:
-    """`axes` has orthogonal rows, of which the last is all ones, for the intercept."""
+@allocating_step
+def _squared_lengths(axes: Array) -> Array:
+    lengths = np.zeros(len(axes))
+    for axis in range(len(axes)):
+        for coordinate in axes[axis]:
+            lengths[axis] += coordinate * coordinate
+    return lengths
+
+
+@generic_kernel
+def _ridge_path(loss: RidgeLoss, axes: Array, penalised: Array, offset: Array, costs: Array) -> Array:
+    """`axes` has orthogonal rows. `penalised` is 1 for each, or 0 for an intercept's row of ones."""
     path = np.empty((len(costs), len(axes)))
     weights = np.zeros(len(axes))
     scores = offset.copy()
-    lengths = (axes * axes).sum(axis=1)
+    lengths = _squared_lengths(axes)
     for index, cost in enumerate(costs):
-        penalties = np.full(len(axes), 1 / cost)
-        penalties[-1] = 0
-        loss = _log_loss(scores, labels) + penalties @ weights**2 / 2
+        penalties = penalised / cost
+        objective = loss.value_at(scores) + penalties @ weights**2 / 2
         promised = np.inf
         for _ in range(MOST_NEWTON_STEPS):
-            fitted = 1 / (1 + np.exp(-scores))
-            gradient = axes @ (labels - fitted) - penalties * weights
-            step = _newton_step(axes, lengths, fitted * (1 - fitted) + 1e-12, penalties, gradient)
+            expansion = loss.expansion_at(scores)
+            gradient = axes @ expansion.residuals - penalties * weights
+            step = _newton_step(axes, lengths, expansion, penalties, gradient)
             score_step = step @ axes
             promised = step @ gradient
             length = 1.0
             while True:
                 new_scores = scores + length * score_step
                 new_weights = weights + length * step
-                new_loss = _log_loss(new_scores, labels) + penalties @ new_weights**2 / 2
-                if new_loss <= loss * (1 + 1e-13) or length < 1e-20:
+                new_objective = loss.value_at(new_scores) + penalties @ new_weights**2 / 2
+                if new_objective <= objective * (1 + 1e-13) or length < 1e-20:
                     break
                 length /= 2
             weights = new_weights
             scores = new_scores
-            loss = new_loss
-            if promised <= 1e-7 * loss:
+            objective = new_objective
+            if promised <= 1e-7 * objective:
                 break
         # The loss of separable classes can be so near 0 that rounding is all that is left of it.
-        if not promised <= 1e-7 * loss + 1e-9:
+        if not promised <= 1e-7 * objective + 1e-9:
             raise FloatingPointError("Ridge regression did not converge.")
-        path[index] = weights
+        for axis, weight in enumerate(weights):
+            path[index, axis] = weight
     return path
 
 
@@ -116,11 +144,16 @@ class Axes:
         return Axes(design.gram if dual else design.matrix.take(design.columns), train, dual)
 
     def path(
-        self, labels: Labels, costs: Sequence[float] | FloatVector, offset: FloatVector | None = None
+        self, loss: RidgeLoss, costs: Sequence[float] | FloatVector, offset: FloatVector | None = None
     ) -> FloatMatrix:
-        """Per C, the weights on the axes and then the mean score. `offset` is a fixed part of the log-odds."""
-        offset = np.zeros(len(labels)) if offset is None else np.ascontiguousarray(offset)
-        return _ridge_path(self.coordinates, labels.astype(np.float64), offset, np.array(costs, np.float64))
+        """Per C, the weights on the axes and then the mean score. `offset` is a fixed part of the scores."""
+        offset = np.zeros(self.coordinates.shape[1]) if offset is None else np.ascontiguousarray(offset)
+        penalised = np.ones(len(self.coordinates))
+        penalised[-1] = 0
+        fitted = slice(None) if loss.has_intercept else slice(-1)
+        path = np.zeros((len(costs), len(self.coordinates)))
+        path[:, fitted] = _ridge_path(loss, self.coordinates[fitted], penalised[fitted], offset, np.array(costs, float))
+        return path
 
     def coefficients(self, solutions: Array) -> Array:
         """Turn weights on the axes into coefficients of the training rows if `dual`, or else of the columns."""
@@ -146,9 +179,10 @@ class RidgeLearner(Learner):
 
     def trial(self, design: Design, split: Split, outcome: Outcome, seed: int) -> Trial:
         axes = Axes.of(design, split.train)
-        return Trial(axes.centred_scores(axes.path(outcome.labels, self.variances))[:, split.held])
+        path = axes.path(LogisticLoss.of(outcome.labels), self.variances)
+        return Trial(axes.centred_scores(path)[:, split.held])
 
     def fit(self, design: Design, outcome: Outcome, setting: int, seed: int) -> Fit:
         axes = Axes.of(design, np.arange(len(outcome)))
-        solution = axes.path(outcome.labels, self.variances[: setting + 1])[-1]
+        solution = axes.path(LogisticLoss.of(outcome.labels), self.variances[: setting + 1])[-1]
         return linear_fit(design, axes.weights(design, solution), solution[-1], f"variance={self.variances[setting]:g}")

@@ -1,21 +1,21 @@
-"""The exact best Gini split of one tree node, found without sorting.
+"""The exact best split of one tree node, found without sorting.
 
-A row's bootstrap count is packed with its class in one integer, its *weight*: the count in the low 16 bits, and again
-in the high 16 bits if the row is in class 1. One addition then keeps both totals. A candidate split is the summed
-weight of the rows that it sends left. A large node marks its ranks in a bit set, where counting the lower marks gives
-each row its place in the order. A small node compares all its pairs of rows in vector registers. Neither branches.
-Candidates from several columns are scored together, in one vectorised loop.
+A row's bootstrap count is packed with its label in one integer, its *weight*: the count in the low 16 bits, and again
+in the next 16 bits if the row is a case or had the event. A split rule may keep more above those. One addition then
+keeps all totals. A candidate split is the summed weight of the rows that it sends left. A large node marks its ranks in
+a bit set, where counting the lower marks gives each row its place in the order. A small node compares all its pairs of
+rows in vector registers. Neither branches. Candidates from several columns are scored together, in one vectorised loop.
 
 Indices are unsigned where it matters, since Numba checks each signed one for a negative value.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from omicsworth.core.arrays import Array, Integer
 from omicsworth.core.instructions import LANES, count_bits, prefetch, sum_weights_not_above
-from omicsworth.core.kernels import kernel, step
+from omicsworth.core.kernels import allocating_step, step
 
 SMALL_NODE = 3 * LANES
 """The most rows for which comparing all pairs is the faster way."""
@@ -43,17 +43,42 @@ class Workspace(NamedTuple):
     random_state: Array
 
 
-@kernel
-def make_workspace(n_rows: int, n_columns: int, top_rank: Integer) -> Workspace:
-    room = n_rows + BATCH + 2 * LANES
+class SplitRule(Protocol):
+    """What one kind of tree splits by and keeps in its leaves, as a named tuple with `compiled_methods`."""
+
+    @property
+    def unit_weights(self) -> Array:
+        """The weight of one copy of each training row."""
+
+    def weigh_node(self, rows: Array, weights: Array, total: int, work: Workspace) -> int:
+        """Make `weights` ready for a split and return their sum, or 0 for a leaf. `total` sums their low 32 bits."""
+
+    def fill_gains(self, work: Workspace, count: int, total: int) -> None:
+        """Score `count` of `work.left_weights` into `work.gains`: above 0 if the split is allowed, and 0 if not."""
+
+    def perfect_gain(self, total: int) -> float:
+        """A gain that no split can beat."""
+
+    def leaf_vote(self, rows: Array, weights: Array, total: int, work: Workspace) -> int:
+        """A whole number below 2²⁴, which single precision holds exactly."""
+
+
+def packed_labels(labels: Array, dtype: type[np.unsignedinteger]) -> Array:
+    """The weight of one copy of each row, from labels that are 0 or 1."""
+    return (1 + (labels.astype(np.int64) << 16)).astype(dtype)
+
+
+@allocating_step
+def make_workspace(unit_weights: Array, n_columns: int, top_rank: Integer) -> Workspace:
+    room = len(unit_weights) + BATCH + 2 * LANES
     gains = np.zeros(room, np.float64)
     return Workspace(
-        columns=np.arange(n_columns).astype(np.uint32),
+        columns=np.zeros(n_columns, np.uint32),
         keys=np.zeros(room, np.uint32),
-        weight_at_rank=np.zeros(top_rank + 1, np.uint32),
+        weight_at_rank=np.zeros(top_rank + 1, unit_weights.dtype),
         marks=np.zeros(top_rank // 64 + 1, np.uint64),
         marks_before=np.zeros(top_rank // 64 + 1, np.uint64),
-        left_weights=np.zeros(room, np.uint32),
+        left_weights=np.zeros(room, unit_weights.dtype),
         gains=gains,
         gain_bits=gains.view(np.int64),
         batch_ends=np.zeros(n_columns, np.int64),
@@ -143,20 +168,15 @@ def _candidates_by_rank(
 
 
 @step
-def _score_candidates(work: Workspace, filled: int, size: float, positives: float) -> int:
-    """Fill in (l₁·n − n₁·l)² / (l·(n − l)), which is proportional to the Gini decrease, and return the largest.
+def _score_candidates(rule: SplitRule, work: Workspace, filled: int, total: int) -> int:
+    """Fill in the gains, and return the largest.
 
     The result is the float's bits: positive floats order as integers do, and an integer maximum vectorises.
-    A candidate that leaves one side empty scores 0, and every real split scores a little more.
     """
     padded = (filled + LANES - 1) // LANES * LANES
     for lane in range(LANES):
         work.left_weights[np.uint64(filled + lane)] = 0
-    for candidate in range(padded):
-        left = np.float64(np.int32(work.left_weights[candidate] & 0xFFFF))
-        contrast = np.float64(np.int32(work.left_weights[candidate] >> 16)) * size - positives * left
-        sides = left * (size - left)
-        work.gains[candidate] = contrast * contrast / sides + 1e-200 if sides > 0 else 0.0
+    rule.fill_gains(work, padded, total)
     largest = 0
     for candidate in range(padded):
         largest = max(largest, work.gain_bits[candidate])
@@ -165,12 +185,10 @@ def _score_candidates(work: Workspace, filled: int, size: float, positives: floa
 
 @step
 def best_split(
-    ranks: Array, top_ranks: Array, rows: Array, weights: Array, total: int, mtry: int, work: Workspace
+    rule: SplitRule, ranks: Array, top_ranks: Array, rows: Array, weights: Array, total: int, mtry: int, work: Workspace
 ) -> tuple[Integer, int]:
-    """The best of `mtry` random columns and the weight that its split sends left; the weight is 0 if none splits."""
-    size = float(total & 0xFFFF)
-    positives = float(total >> 16)
-    perfect_gain = positives * (size - positives) * (1 - 1e-12)
+    """The best of `mtry` random columns, and the low 32 bits of the weight that it sends left: 0 if none splits."""
+    perfect_gain = rule.perfect_gain(total)
     best_bits = 0
     best_column = 0
     best_left = 0
@@ -191,7 +209,7 @@ def best_split(
         work.batch_ends[draw] = filled
         if filled < min(BATCH, 8 * len(rows)) and draw < mtry - 1:
             continue
-        bits = _score_candidates(work, filled, size, positives)
+        bits = _score_candidates(rule, work, filled, total)
         if bits > best_bits:
             winner = 0
             owner = batch_start
@@ -201,7 +219,7 @@ def best_split(
                 owner += 1
             best_bits = bits
             best_column = columns[owner]
-            best_left = work.left_weights[winner]
+            best_left = int(np.uint32(work.left_weights[winner]))
             if work.gains[winner] >= perfect_gain:
                 break
         filled = 0
@@ -211,13 +229,13 @@ def best_split(
 
 @step
 def highest_left_rank(ranks: Array, rows: Array, weights: Array, left_weight: int, work: Workspace) -> Integer:
-    """A rank up to which the rows' weights add up to `left_weight`."""
+    """A rank up to which the low 32 bits of the rows' weights add up to `left_weight`."""
     if len(rows) <= SMALL_NODE:
         _candidates_by_pairs(ranks, rows, weights, work, 0)
         found = 0
         for position in range(len(rows)):
             key = work.keys[position]
-            found = max(found, key if work.left_weights[position] == left_weight else 0)
+            found = max(found, key if np.uint32(work.left_weights[position]) == left_weight else 0)
         return found
     keys = work.keys
     low = 0xFFFF
@@ -230,7 +248,7 @@ def highest_left_rank(ranks: Array, rows: Array, weights: Array, left_weight: in
         middle = np.uint32((low + high) // 2)
         left = np.uint32(0)
         for position in range(len(rows)):
-            left = np.uint32(left + (weights[position] if keys[position] <= middle else np.uint32(0)))
+            left = np.uint32(left + (np.uint32(weights[position]) if keys[position] <= middle else np.uint32(0)))
         if left == left_weight:
             return middle
         if left < left_weight:

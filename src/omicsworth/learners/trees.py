@@ -1,4 +1,4 @@
-"""Grow classification trees to purity on bootstrap samples, and send rows down them.
+"""Grow trees by a split rule on bootstrap samples, and send rows down them.
 
 A tree is three arrays over its nodes. A row at a node moves to `child[node]` if its value in `column[node]` is at most
 `threshold[node]`, and to the node after that otherwise. A leaf has `child` 0, and its `threshold` is its vote.
@@ -9,8 +9,15 @@ of the columns that were chosen, so a wide matrix never has to exist in floats.
 import numpy as np
 
 from omicsworth.core.arrays import Array, Integer
-from omicsworth.core.kernels import kernel, step
-from omicsworth.learners.splitting import Workspace, best_split, highest_left_rank, make_workspace, random_below
+from omicsworth.core.kernels import generic_kernel, kernel, step
+from omicsworth.learners.splitting import (
+    SplitRule,
+    Workspace,
+    best_split,
+    highest_left_rank,
+    make_workspace,
+    random_below,
+)
 
 
 @step
@@ -32,7 +39,7 @@ def _partition(ranks: Array, rows: Array, weights: Array, limit: int, spare: Arr
         row = rows[position]
         weight = weights[position]
         goes_left = ranks[row] <= limit
-        key = np.int64(ranks[row]) << 16 | row
+        key: Integer = np.int64(ranks[row]) << 16 | np.int64(row)
         below = max(below, key if goes_left else 0)
         above = min(above, 1 << 32 if goes_left else key)
         # Written to both sides and counted on one, so that there is no branch to guess.
@@ -62,6 +69,7 @@ def _set_span(spans: Array, node: int, start: Integer, end: Integer, weight: Int
 
 @step
 def _grow(
+    rule: SplitRule,
     ranks: Array,
     top_ranks: Array,
     mtry: int,
@@ -82,20 +90,15 @@ def _grow(
         total = spans[node, 2]
         rows = sample[0, start:end]
         weights = sample[1, start:end]
-        size = total & 0xFFFF
-        positives = total >> 16
         chosen = 0
         left_weight = 0
-        if 0 < positives < size:
-            chosen, left_weight = best_split(ranks, top_ranks, rows, weights, total, mtry, work)
+        full_total = rule.weigh_node(rows, weights, total, work)
+        if full_total:
+            chosen, left_weight = best_split(rule, ranks, top_ranks, rows, weights, full_total, mtry, work)
         if left_weight == 0:
             column[node] = 0
             child[node] = 0
-            # A leaf votes for its larger class, or at random if there is none.
-            if 2 * positives == size:
-                gap[node] = random_below(work.random_state, 2)
-            else:
-                gap[node] = 2 * positives > size
+            gap[node] = rule.leaf_vote(rows, weights, total, work)
         else:
             limit = highest_left_rank(ranks[chosen], rows, weights, left_weight, work)
             n_left, gap[node] = _partition(ranks[chosen], rows, weights, limit, spare)
@@ -109,10 +112,10 @@ def _grow(
 
 
 @step
-def add_votes(
+def find_votes(
     values: Array, column: Array, threshold: Array, child: Array, rows: Array, nodes: Array, votes: Array
 ) -> None:
-    """Add one tree's vote for each of `rows`, which is overwritten. `nodes` holds where each row starts.
+    """Set one tree's vote for each of `rows`, which is overwritten. `nodes` holds where each row starts.
 
     All rows take one step at a time, so the processor overlaps their memory reads and has no branch to guess.
     """
@@ -122,16 +125,16 @@ def add_votes(
         for position in range(moving):
             row = rows[position]
             node = nodes[position]
-            votes[row] += np.int32(threshold[node] > 0) & np.int32(child[node] == 0)
+            votes[row] = threshold[node]  # The last to be written is the leaf's.
             rows[still_moving] = row
             nodes[still_moving] = child[node] + np.uint32(values[column[node], row] > threshold[node])
             still_moving += np.uint64(child[node] != 0)
         moving = still_moving
 
 
-@kernel
+@generic_kernel
 def grow_trees(
-    ranks: Array, top_ranks: Array, labels: Array, mtry: int, seeds: Array
+    rule: SplitRule, ranks: Array, top_ranks: Array, mtry: int, seeds: Array
 ) -> tuple[Array, Array, Array, Array]:
     """One tree per seed, from a matrix with one *column* per row: the nodes' column, gap and child, and the sizes."""
     n_columns, n_rows = ranks.shape
@@ -140,11 +143,11 @@ def grow_trees(
     gap = np.empty(room, np.uint32)
     child = np.empty(room, np.uint32)
     sizes = np.empty(len(seeds), np.int64)
-    work = make_workspace(n_rows, n_columns, np.int64(top_ranks.max()))
+    work = make_workspace(rule.unit_weights, n_columns, np.int64(max(top_ranks)))
     counts = np.empty(n_rows, np.uint32)
     spans = np.empty((2 * n_rows, 3), np.int64)
-    sample = np.empty((2, n_rows), np.uint32)
-    spare = np.empty((2, n_rows), np.uint32)
+    sample = np.empty((2, n_rows), rule.unit_weights.dtype)
+    spare = np.empty((2, n_rows), rule.unit_weights.dtype)
     used = 0
     for tree, seed in enumerate(seeds):
         work.random_state[0] = seed
@@ -154,12 +157,14 @@ def grow_trees(
         n_in = 0
         total = 0
         for row in range(n_rows):
-            weight = counts[row] * (1 + (np.int64(labels[row]) << 16))
+            weight = counts[row] * np.int64(rule.unit_weights[row])
             sample[0, n_in], sample[1, n_in] = row, weight
             n_in += weight != 0
             total += weight
         _set_span(spans, 0, 0, n_in, total)
-        sizes[tree] = _grow(ranks, top_ranks, mtry, sample, spans, spare, work, column[used:], gap[used:], child[used:])
+        sizes[tree] = _grow(
+            rule, ranks, top_ranks, mtry, sample, spans, spare, work, column[used:], gap[used:], child[used:]
+        )
         used += sizes[tree]
     return column[:used], gap[:used], child[:used], sizes
 
@@ -169,7 +174,8 @@ def place_thresholds(values: Array, column: Array, gap: Array, child: Array) -> 
     """Halfway across each gap. A leaf's gap is its vote."""
     threshold = np.empty(len(gap), np.float32)
     for node, rows in enumerate(gap):
-        middle = _midpoint(values[column[node], rows >> 16], values[column[node], rows & 0xFFFF])
+        ends = rows * np.uint32(child[node] != 0)  # A leaf's vote is no pair of rows.
+        middle = _midpoint(values[column[node], ends >> 16], values[column[node], ends & 0xFFFF])
         threshold[node] = middle if child[node] else np.float32(rows)
     return threshold
 
@@ -181,8 +187,9 @@ def count_oob_votes(
     """Each training row's votes among the trees that did not see it, and the number of those trees."""
     n_rows = values.shape[1]
     state = np.zeros(1, np.uint64)
-    votes = np.zeros(n_rows, np.int32)
-    voters = np.zeros(n_rows, np.int32)
+    votes = np.zeros(n_rows, np.int64)
+    voters = np.zeros(n_rows, np.int64)
+    tree_votes = np.zeros(n_rows, np.float32)
     counts = np.empty(n_rows, np.uint32)
     left_out = np.empty(n_rows, np.uint32)
     nodes = np.empty(n_rows, np.uint32)
@@ -195,15 +202,18 @@ def count_oob_votes(
             nodes[row] = 0
             n_out += counts[row] == 0
             voters[row] += counts[row] == 0
-        add_votes(values, column[start:], threshold[start:], child[start:], left_out[:n_out], nodes, votes)
+        find_votes(values, column[start:], threshold[start:], child[start:], left_out[:n_out], nodes, tree_votes)
+        for row in range(n_rows):
+            votes[row] += np.int32(tree_votes[row]) * (counts[row] == 0)
     return votes, voters
 
 
 @kernel
 def count_votes(values: Array, column: Array, threshold: Array, child: Array, sizes: Array) -> Array:
-    """For each row, the number of trees that vote for class 1."""
+    """For each row, the sum of the trees' votes."""
     n_rows = values.shape[1]
-    votes = np.zeros(n_rows, np.int32)
+    votes = np.zeros(n_rows, np.int64)
+    tree_votes = np.empty(n_rows, np.float32)
     rows = np.empty(n_rows, np.uint32)
     nodes = np.empty(n_rows, np.uint32)
     start = 0
@@ -211,6 +221,8 @@ def count_votes(values: Array, column: Array, threshold: Array, child: Array, si
         for row in range(n_rows):
             rows[row] = row
             nodes[row] = 0
-        add_votes(values, column[start:], threshold[start:], child[start:], rows, nodes, votes)
+        find_votes(values, column[start:], threshold[start:], child[start:], rows, nodes, tree_votes)
+        for row in range(n_rows):
+            votes[row] += np.int32(tree_votes[row])
         start += size
     return votes
