@@ -6,10 +6,23 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from omicsworth.api import evaluate, read_task
     from omicsworth.errors import InputError
-    from omicsworth.estimators import MDFS, SVMRFE, Boruta, ComBat, RandomForest
+    from omicsworth.estimators import MDFS, SVMRFE, Boruta, ComBat, CoxLasso, CoxRidge, RandomForest, SurvivalForest
     from omicsworth.model.predicting import load_model
 
-__all__ = ["MDFS", "SVMRFE", "Boruta", "ComBat", "InputError", "RandomForest", "evaluate", "load_model", "read_task"]
+__all__ = [
+    "MDFS",
+    "SVMRFE",
+    "Boruta",
+    "ComBat",
+    "CoxLasso",
+    "CoxRidge",
+    "InputError",
+    "RandomForest",
+    "SurvivalForest",
+    "evaluate",
+    "load_model",
+    "read_task",
+]
 _MODULES = {"InputError": "errors", "evaluate": "api", "load_model": "model.predicting", "read_task": "api"}
 
 

@@ -1,14 +1,13 @@
-"""scikit-learn estimators over the same code that the workflow runs."""
+"""The forest and the feature selectors for two classes."""
 
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import ClassifierTags, Tags, check_random_state
+from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -16,22 +15,13 @@ from omicsworth.core.arrays import Array, FloatMatrix, Labels, Mask
 from omicsworth.core.matrix import Matrix
 from omicsworth.core.ranks import dense_ranks
 from omicsworth.core.threads import use_threads
-from omicsworth.learners.forest import default_mtry, grow_forest
-from omicsworth.normalization.combat import batch_moments, fit_combat, group_batches
+from omicsworth.estimators.arguments import features_per_node, require, seed_of
+from omicsworth.learners.forest import grow_forest
 from omicsworth.outcomes.binary import Binary
 from omicsworth.selection.boruta import CONFIRMED, TENTATIVE, BorutaSelector
 from omicsworth.selection.mdfs import MdfsTest
 from omicsworth.selection.sgof import sgof_adjusted, sgof_discoveries
 from omicsworth.selection.svmrfe import SvmRfeSelector
-
-
-def _seed(random_state: Any) -> int:
-    return int(check_random_state(random_state).randint(2**31 - 1))
-
-
-def _require(condition: bool, message: str) -> None:
-    if not condition:
-        raise ValueError(message)
 
 
 class _TwoClassEstimator(BaseEstimator):
@@ -40,7 +30,7 @@ class _TwoClassEstimator(BaseEstimator):
         check_classification_targets(classes)
         self.classes_, labels = np.unique(classes, return_inverse=True)
         n_classes = len(self.classes_)
-        _require(n_classes == 2, f"Only binary classification is supported. y has {n_classes} class(es).")
+        require(n_classes == 2, f"Only binary classification is supported. y has {n_classes} class(es).")
         return values, labels
 
     def __sklearn_tags__(self) -> Tags:
@@ -115,14 +105,10 @@ class RandomForest(ClassifierMixin, _TwoClassEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         values, labels = self._training_data(X, y)
-        mtry: Any = default_mtry(values.shape[1]) if self.max_features == "sqrt" else self.max_features
-        _require(
-            isinstance(mtry, Integral) and 0 < int(mtry) <= values.shape[1],
-            'max_features must be "sqrt" or a number of columns.',
-        )
-        _require(self.n_estimators >= 1, "n_estimators must be at least 1.")
+        mtry = features_per_node(self.max_features, values.shape[1])
+        require(self.n_estimators >= 1, "n_estimators must be at least 1.")
         with use_threads(effective_n_jobs(self.n_jobs)):
-            self.forest_, oob = grow_forest(values, labels, _seed(self.random_state), self.n_estimators, int(mtry))
+            self.forest_, oob = grow_forest(values, labels, seed_of(self.random_state), self.n_estimators, mtry)
         self.oob_decision_function_ = np.column_stack([1 - oob, oob])
         self.oob_score_ = float(np.mean((oob > 0.5) == labels))
         return self
@@ -229,7 +215,7 @@ class MDFS(_Selector):
         test = MdfsTest(**{name: getattr(self, name) for name in MdfsTest.__dataclass_fields__})
         with use_threads(effective_n_jobs(self.n_jobs)):
             ranks = dense_ranks(values)
-            self.statistic_, self.pvalues_ = test.run(ranks, np.arange(len(labels)), labels, _seed(self.random_state))
+            self.statistic_, self.pvalues_ = test.run(ranks, np.arange(len(labels)), labels, seed_of(self.random_state))
         self.support_ = sgof_discoveries(self.pvalues_, self.level)
         return self
 
@@ -299,10 +285,10 @@ class Boruta(_Selector):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         values, labels = self._training_data(X, y)
-        _require(self.max_runs > 10 and self.n_estimators >= 1, "max_runs must exceed 10, and n_estimators 0.")
+        require(self.max_runs > 10 and self.n_estimators >= 1, "max_runs must exceed 10, and n_estimators 0.")
         selector = BorutaSelector(self.n_estimators, self.level, self.max_runs, self.rough_fix)
         with use_threads(effective_n_jobs(self.n_jobs)):
-            decision = selector.run(values, labels, _seed(self.random_state))
+            decision = selector.run(values, labels, seed_of(self.random_state))
         self.support_ = decision == CONFIRMED
         self.support_weak_ = decision == TENTATIVE
         return self
@@ -350,84 +336,9 @@ class SVMRFE(_Selector):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         values, labels = self._training_data(X, y)
-        _require(0 < self.step < 1, "step is the fraction dropped in each round, between 0 and 1.")
-        _require(self.n_features_to_select >= 1 and self.C > 0, "n_features_to_select and C must be positive.")
+        require(0 < self.step < 1, "step is the fraction dropped in each round, between 0 and 1.")
+        require(self.n_features_to_select >= 1 and self.C > 0, "n_features_to_select and C must be positive.")
         selector = SvmRfeSelector(self.step, self.C, self.n_features_to_select)
         self.ranking_ = selector.select(Matrix.of(values), np.arange(len(labels)), Binary.of(labels), seed=0).entry + 1
         self.support_ = self.ranking_ == 1
         return self
-
-
-def _batch_name(value: object) -> str:
-    """3 and 3.0 are one batch. None and NaN are an unknown one, whose name is empty."""
-    if value is None or str(value) in ("nan", "<NA>"):
-        return ""
-    if isinstance(value, float):
-        return str(value).removesuffix(".0")
-    return str(value)
-
-
-class ComBat(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Parametric ComBat that is fitted on some rows and applied to others, each on its own.
-
-    `fit` and `transform` take each row's batch as `batch`. Rows whose batch is missing, or was not seen by `fit`, are
-    returned unchanged.
-
-    Parameters
-    ----------
-    smallest_batch : int, default=1
-        Batches with fewer rows than this are pooled into one.
-
-    Attributes
-    ----------
-    mean_only_ : bool
-        Whether only the means are corrected. As in sva, that is so if any batch has a single row.
-    batches_ : Batches
-        The batches seen by `fit`, and how they were pooled.
-    correction_ : BatchCorrection
-        The scale and shift of each feature in each batch.
-    n_features_in_ : int
-        The number of features seen by `fit`.
-    feature_names_in_ : ndarray of shape (n_features,)
-        Their names, if `X` had names that are all text.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from omicsworth import ComBat
-    >>> X = np.random.default_rng(0).normal(size=(200, 10))
-    >>> site = np.tile(["north", "south"], 100)
-    >>> X[site == "south"] += 3
-    >>> combat = ComBat().fit(X[:150], batch=site[:150])
-    >>> corrected = combat.transform(X[150:], batch=site[150:])
-    >>> difference = corrected[site[150:] == "south"].mean() - corrected[site[150:] == "north"].mean()
-    >>> bool(abs(difference) < 0.3)
-    True
-    """
-
-    def __init__(self, smallest_batch: int = 1) -> None:
-        self.smallest_batch = smallest_batch
-
-    def fit(self, X: ArrayLike, y: ArrayLike | None = None, batch: ArrayLike | None = None) -> Self:
-        values = validate_data(self, X, dtype=np.float64)
-        names = self._names(batch, len(values))
-        self.batches_ = group_batches(names, self.smallest_batch)
-        moments = batch_moments(values, self.batches_.groups_of(names), len(self.batches_.sizes))
-        self.correction_ = fit_combat(moments, self.batches_.sizes)
-        self.mean_only_ = self.correction_.mean_only
-        return self
-
-    def transform(self, X: ArrayLike, batch: ArrayLike | None = None) -> FloatMatrix:
-        check_is_fitted(self)
-        values = validate_data(self, X, dtype=np.float64, reset=False)
-        _require(batch is not None or len(self.batches_.sizes) < 2, "ComBat was fitted on batches: pass `batch`.")
-        return self.correction_.apply(values, self.batches_.groups_of(self._names(batch, len(values))))
-
-    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None, batch: ArrayLike | None = None) -> FloatMatrix:
-        return self.fit(X, batch=batch).transform(X, batch=batch)
-
-    @staticmethod
-    def _names(batch: ArrayLike | None, n_rows: int) -> list[str]:
-        names = [None] * n_rows if batch is None else np.asarray(batch, dtype=object).ravel().tolist()
-        _require(len(names) == n_rows, f"batch has {len(names)} entries, but X has {n_rows} rows.")
-        return [_batch_name(name) for name in names]
