@@ -28,7 +28,7 @@ lint: install
 	$(BIN)/mypy
 
 # Takes about five hours, and also needs R; see docs/performance.md. `make bench BENCH=forest` runs a part.
-BENCH ?= forest selection svm_search ingest planning interfaces hotspots scaling ray_cost whole_study
+BENCH ?= forest survival selection svm_search ingest planning interfaces hotspots scaling ray_cost whole_study
 bench: install
 	$(BIN)/uv sync --locked --inexact --group bench --python $(BIN)/python
 	for name in $(BENCH); do $(BIN)/python benchmarks/$$name.py || exit; done
