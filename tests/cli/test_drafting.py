@@ -8,7 +8,7 @@ from references import ROOT, outside
 from studies import make_tables
 
 from omicsworth import read_task
-from omicsworth.cli.main import main
+from omicsworth.cli import main
 
 CASES = ROOT / "tests" / "readers" / "cases"
 

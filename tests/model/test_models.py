@@ -10,7 +10,7 @@ import pytest
 from studies import EVERY_METHOD, Loaded, make_tables, write_study
 
 from omicsworth import InputError, load_model
-from omicsworth.cli.main import main
+from omicsworth.cli import main
 from omicsworth.core import storage
 from omicsworth.evaluation.normalizing import RepeatNormalization
 from omicsworth.model.finishing import FinalFold
@@ -108,7 +108,7 @@ def test_too_little_data_is_refused(frozen, model):
 
 def test_a_format_1_model_still_gives_its_scores(tmp_path):
     inputs = [f"--input={name}={FORMAT_1 / name}.tsv" for name in ("clinical", "rna", "calls")]
-    words = [sys.executable, "-c", "from omicsworth.cli.main import main; raise SystemExit(main())", "predict"]
+    words = [sys.executable, "-c", "from omicsworth.cli import main; raise SystemExit(main())", "predict"]
     subprocess.run([*words, FORMAT_1 / "every_scorer.model", *inputs, "--output", tmp_path / "risk.tsv"], check=True)
     found, expected = (pd.read_csv(path, sep="\t") for path in (tmp_path / "risk.tsv", FORMAT_1 / "expected.tsv"))
     pd.testing.assert_frame_equal(found[list(expected)], expected, rtol=0, atol=1e-9)

@@ -9,7 +9,7 @@ import pytest
 from studies import edit_study, snakemake, table
 
 from omicsworth import InputError, read_task
-from omicsworth.cli.main import main
+from omicsworth.cli import main
 from omicsworth.model.predicting import SavedModel
 from omicsworth.pipeline import fit_final, prepare_task, read_tables
 from omicsworth.workflow.plan import Plan

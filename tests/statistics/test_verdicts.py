@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from omicsworth.cli.main import main
+from omicsworth.cli import main
 from omicsworth.outcomes.binary import Binary
 from omicsworth.simulation.rates import rates
 from omicsworth.statistics.intervals import Estimate, auc_interval, difference_interval, evidence_of

@@ -17,7 +17,7 @@ from studies import Loaded, command, edit_study, key, make_tables, planned_jobs,
 from synthetic import latent, run
 
 from omicsworth import InputError, load_model
-from omicsworth.cli.main import main
+from omicsworth.cli import main
 from omicsworth.study.methods import REGISTRY
 from omicsworth.workflow.plan import Plan
 

@@ -4,7 +4,7 @@ import pytest
 from references import ROOT
 from studies import command, edit_study, write_study
 
-from omicsworth.cli.main import main
+from omicsworth.cli import main
 from omicsworth.errors import InputError
 from omicsworth.workflow.plan import Plan
 
@@ -112,7 +112,7 @@ def test_the_shipped_studies_define_the_papers_tasks():
 
 def test_help_and_planning_import_no_numeric_library(tmp_path):
     code = (
-        "import sys, omicsworth.cli.main, omicsworth.workflow.wiring, omicsworth.cli.run\n"
+        "import sys, omicsworth.cli, omicsworth.workflow.wiring, omicsworth.cli.run\n"
         "print({'numpy', 'pandas', 'numba', 'scipy', 'sklearn'} & set(sys.modules))"
     )
     assert command(tmp_path, sys.executable, "-c", code).strip() == "set()"

@@ -8,7 +8,7 @@ import pytest
 from references import ROOT
 from studies import command, edit_study, make_tables, snakemake, table, write_study
 
-from omicsworth.cli.main import main
+from omicsworth.cli import main
 from omicsworth.core.cache import cache_folder
 from omicsworth.errors import InputError
 from omicsworth.readers import archives, download

@@ -1,1 +1,5 @@
-"""The subcommands of `omicsworth`. Each is imported only when it is run."""
+"""The `omicsworth` command. Each subcommand is imported only when it is run."""
+
+from omicsworth.cli.arguments import main
+
+__all__ = ["main"]

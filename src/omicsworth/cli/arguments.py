@@ -1,4 +1,4 @@
-"""The `omicsworth` command."""
+"""Parse the command line, and run the subcommand that it names."""
 
 import argparse
 import sys
