@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from omicsworth.core.arrays import FloatMatrix
-from omicsworth.estimators.arguments import require
+from omicsworth.estimators.checks import require
 from omicsworth.normalization.combat import batch_moments, fit_combat, group_batches
 
 

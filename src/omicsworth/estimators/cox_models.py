@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray, column_blocks
 from omicsworth.core.matrix import Matrix
 from omicsworth.core.threads import use_threads
-from omicsworth.estimators.arguments import require, require_count, seed_of
+from omicsworth.estimators.checks import require, require_count, seed_of
 from omicsworth.estimators.time_to_event import SurvivalEstimator
 from omicsworth.learners.base import Design, Linear
 from omicsworth.learners.cox import LassoPath, RidgePath

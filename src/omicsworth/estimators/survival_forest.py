@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from omicsworth.core.arrays import FloatVector
 from omicsworth.core.threads import use_threads
-from omicsworth.estimators.arguments import features_per_node, require, require_count, seed_of
+from omicsworth.estimators.checks import features_per_node, require, require_count, seed_of
 from omicsworth.estimators.time_to_event import SurvivalEstimator
 from omicsworth.learners.log_rank import grow_survival_forest
 

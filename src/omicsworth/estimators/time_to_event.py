@@ -7,7 +7,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from omicsworth.core.arrays import FloatMatrix, FloatVector
-from omicsworth.estimators.arguments import require
+from omicsworth.estimators.checks import require
 from omicsworth.outcomes.survival import Survival
 
 HOW_TO_BUILD = 'Build it with np.rec.fromarrays([status == "dead", months], names="event,time").'

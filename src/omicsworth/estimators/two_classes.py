@@ -15,7 +15,7 @@ from omicsworth.core.arrays import Array, FloatMatrix, Labels, Mask
 from omicsworth.core.matrix import Matrix
 from omicsworth.core.ranks import dense_ranks
 from omicsworth.core.threads import use_threads
-from omicsworth.estimators.arguments import features_per_node, require, seed_of
+from omicsworth.estimators.checks import features_per_node, require, seed_of
 from omicsworth.learners.forest import grow_forest
 from omicsworth.outcomes.binary import Binary
 from omicsworth.selection.boruta import CONFIRMED, TENTATIVE, BorutaSelector
