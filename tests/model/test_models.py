@@ -114,6 +114,18 @@ def test_a_format_1_model_still_gives_its_scores(tmp_path):
     pd.testing.assert_frame_equal(found[list(expected)], expected, rtol=0, atol=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("case", "clinical", "assay"),
+    [("gct13-sample-metadata", "clinical.tsv", "m.gct"), ("geo-pdata-shifted", "clinical.csv", "series_matrix.txt")],
+)
+def test_a_format_1_model_gets_the_metadata_and_shifted_cells_that_it_was_trained_on(case, clinical, assay):
+    """Release 0.1.0 wrote these models, and their scores."""
+    folder = FORMAT_1.parents[1] / "readers" / "cases" / case
+    found = load_model(FORMAT_1 / f"{case}.model").predict({"clinical": folder / clinical, "x": folder / assay})
+    expected = pd.read_csv(FORMAT_1 / f"{case}.tsv", sep="\t")
+    pd.testing.assert_frame_equal(found[list(expected)], expected, rtol=0, atol=1e-9)
+
+
 def test_damaged_foreign_and_newer_files_are_named(tmp_path, capsys):
     path, original = tmp_path / "m.model", (FORMAT_1 / "every_scorer.model").read_bytes()
     for content in (original[:-2000], b"\x80\x04pickle", original.replace(b"gene01", b"gene99")):

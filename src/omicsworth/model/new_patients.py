@@ -71,19 +71,19 @@ def _clinical_tables(given: Sequence[Given], source: ClinicalSource) -> list[Tab
 
 
 def _read_assay(name: str, given: Given, wanted: AssayInput, roster: Roster, id_names: Sequence[str]) -> Assay:
+    is_format_1 = wanted.reading is None
     options = json.loads(wanted.reading.options if wanted.reading else FORMAT_1_OPTIONS)
     source = ModalitySource.model_validate(options | {"path": name, "kind": wanted.kind})
     if _is_path(given):
         path = Path(given)
         if not is_archive(path) and path.suffix.lower() not in (".rda", ".rdata"):
             source = source.model_copy(update={"member": None})
+        read = partial(read_assay, roster=roster, id_names=id_names, needed=wanted.features, needs_metadata=is_format_1)
         with opened([path], source, Path()) as files:
-            assay = _from_its_sheet(
-                partial(read_assay, files, roster=roster, id_names=id_names, needed=wanted.features), source
-            )
+            assay = _from_its_sheet(partial(read, files), source)
     else:
         assay = assay_from_frame(given, source, roster, id_names, f"the {name} data frame", wanted.features)
-    if wanted.reading is None and assay.values.dtype != np.int8:
+    if is_format_1 and assay.values.dtype != np.int8:
         return replace(assay, values=np.where(np.isinf(assay.values), np.nan, assay.values))
     return assay
 
@@ -97,7 +97,10 @@ def read_new_patients(model: FinalModel, inputs: Mapping[str, Sequence[Given]]) 
     # A patient with only another tumour sample is still scored, with a note.
     if "primary" in trained_types:
         source = source.model_copy(update={"sample_types": list(dict.fromkeys(trained_types + TUMOUR_TYPES))})
-    table = join_tables(_clinical_tables(inputs.get(CLINICAL, ()), source), source)
+    tables = _clinical_tables(inputs.get(CLINICAL, ()), source)
+    if about.reading is None:
+        tables = [replace(table, keeps_shifted_cells=True) for table in tables]
+    table = join_tables(tables, source)
     assays = {}
     for name, wanted in model.assays.items():
         if len(inputs[name]) > 1:

@@ -13,7 +13,7 @@ from omicsworth.readers.assembling import INFERRED, Request, assemble_assay
 from omicsworth.readers.cells import is_number
 from omicsworth.readers.feature_names import Needed
 from omicsworth.readers.grid import Table
-from omicsworth.readers.header import find_column, is_row_counter
+from omicsworth.readers.header import find_column, is_row_counter, with_metadata_as_features
 from omicsworth.readers.identifying import Naming, declared_naming, naming_of, spread_over
 from omicsworth.readers.locations import Files
 from omicsworth.readers.long_table import long_roles, scan_long_table, scan_sample_files
@@ -185,9 +185,17 @@ def annotation_names(source: ModalitySource, id_names: Sequence[str]) -> list[st
 
 
 def read_assay(
-    files: Files, source: ModalitySource, roster: Roster, id_names: Sequence[str] = (), needed: Sequence[str] = ()
+    files: Files,
+    source: ModalitySource,
+    roster: Roster,
+    id_names: Sequence[str] = (),
+    needed: Sequence[str] = (),
+    needs_metadata: bool = False,
 ) -> Assay:
-    """`id_names` are what the clinical table calls its id columns. `needed` are the features of a saved model."""
+    """`id_names` are what the clinical table calls its id columns. `needed` are the features of a saved model.
+
+    With `needs_metadata` they are also sought among a GCT file's metadata, which models of format 1 took for features.
+    """
     request = Request(source, id_names, Needed(needed), files.panels)
 
     def is_header(row: Row) -> bool:
@@ -207,5 +215,7 @@ def read_assay(
         assay = _from_sample_files(files, roster, request)
     else:
         table = open_table(files.tables[0], source, is_header, annotation_names(source, id_names))
+        if needs_metadata:
+            table = with_metadata_as_features(table, request.needed.includes)
         assay = assay_of_table(table, roster, request, files)
     return replace(assay, file=files.shown(assay.file))

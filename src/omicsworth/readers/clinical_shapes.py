@@ -145,4 +145,4 @@ def text_columns(table: Table, source: ClinicalSource) -> TextColumns:
         text = _of_rows(text.file, [text.names, *above, *map(list, zip(*text.columns, strict=True))], text.mark)
         if find_column(source.id, text.names) is None:
             text.names[0] = source.id
-    return _by_key(text)
+    return text if table.keeps_shifted_cells else _by_key(text)

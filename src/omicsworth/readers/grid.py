@@ -59,6 +59,8 @@ class Table:
     """For AnnData: the column of `var` that gave the features their names, if not its index."""
     is_frame: bool = False
     """In a data frame, unlike in a file, row numbers can be the ids."""
+    keeps_shifted_cells: bool = False
+    """Whether "key: value" cells stay in the columns where they stand, as models of format 1 were trained on them."""
 
     def after(self, n_rows: int) -> "Table":
         """The table without its first rows."""

@@ -16,6 +16,7 @@ from omicsworth.readers.text_block import TextBlock, text_blocks
 HEAD_ROWS = 300
 HEAD_CHARACTERS = 8_000_000
 MOST_TITLE_ROWS = 8
+GCT_METADATA_LINE = 4
 _EMPTY_CELL = re.compile(r"\t *(?=\t)")
 
 
@@ -135,6 +136,22 @@ def _gct_table(rows: Iterator[Row], file: str) -> Table:
     bookkeeping = dict.fromkeys(table.names[1 : 1 + n_annotations], formats.ANNOTATION)
     bookkeeping |= {cells[0]: formats.METADATA for cells in table.above}
     return replace(table, format=formats.GCT, bookkeeping=bookkeeping)
+
+
+def with_metadata_as_features(table: Table, is_feature: Callable[[str], bool]) -> Table:
+    """A GCT file's table, in which the rows of metadata that `is_feature` accepts are rows of values."""
+    if table.format is not formats.GCT:
+        return table
+    numbered = enumerate(table.above, GCT_METADATA_LINE)
+    rows = [Row(line, "\t".join(cells)) for line, cells in numbered if is_feature(cells[0])]
+    if not rows:
+        return table
+    names = {row.cells()[0] for row in rows}
+    return replace(
+        table,
+        blocks=chain([TextBlock(table.file, len(table.names), rows)], table.blocks),
+        bookkeeping={name: cause for name, cause in table.bookkeeping.items() if name not in names},
+    )
 
 
 def _adat_table(rows: Iterator[Row], file: str) -> Table:
