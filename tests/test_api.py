@@ -4,7 +4,9 @@ import doctest
 import re
 import sys
 import tempfile
+from functools import partial
 from importlib import import_module
+from types import SimpleNamespace
 
 import anndata
 import numpy as np
@@ -12,6 +14,9 @@ import pandas as pd
 import pytest
 from references import ROOT
 from scipy import sparse
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 from studies import SMALL, environment, make_tables, result_bytes, snakemake, write_study
 
 import omicsworth
@@ -87,6 +92,40 @@ def test_integer_ids_work_and_come_back_as_integers(ids):
     assert found.model.predict(tables)["probability"].notna().sum() == 72
 
 
+@pytest.mark.filterwarnings("ignore:.*members of the training batches")
+@pytest.mark.parametrize("rows", [slice(None), slice(None, None, -1), slice(1, None)])
+@pytest.mark.parametrize("first_label", [0, 10])
+def test_numbered_features_are_not_taken_for_numbered_patients(rows, first_label):
+    tables = {name: table.reset_index(drop=True) for name, table in make_tables().items()}
+    rna = tables["rna"].iloc[rows]
+    numbered = tables | {"rna": rna.set_axis(range(first_label, first_label + 24), axis=1)}
+    found = evaluated(numbered, final={"modalities": ["clinical", "rna"]})
+    performance = found.performance.query("model == 'best' and modalities == 'rna'")
+    assert performance["n"].item() == len(rna)
+    assert performance["auc"].item() > 0.9
+    scores = found.model.predict(numbered).set_index("patient")["score"]
+    # These new patients have the numbers of features.
+    few = {name: table.loc[[12, 13, 14, 15]] for name, table in numbered.items()}
+    np.testing.assert_allclose(found.model.predict(few)["score"], scores.loc[12:15], rtol=0, atol=1e-9)
+
+
+def test_a_frame_with_named_patients_in_its_columns_is_read_as_such(results):
+    tables = make_tables()
+    pd.testing.assert_frame_equal(evaluated(tables | {"rna": tables["rna"].T}).performance, results.performance)
+
+
+def test_the_manual_s_own_learners_are_fitted():
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL)
+    [code] = [block for block in blocks if "learners=" in block]
+    names = {
+        "omicsworth": SimpleNamespace(evaluate=lambda _, **options: evaluated(make_tables(), **options)),
+        "HistGradientBoostingClassifier": partial(HistGradientBoostingClassifier, max_iter=2),
+        "pipeline": make_pipeline(SVC()),
+    }
+    exec(code, names)
+    assert {"all_boosting", "all_my_svc"} <= set(names["results"].performance["model"])
+
+
 def test_results_show_their_answers_and_write_a_report_that_needs_no_file(results, tmp_path):
     for summary in (repr(results), results._repr_html_()):
         assert "rna adds to the clinical data" in summary
@@ -107,6 +146,10 @@ def test_results_show_their_answers_and_write_a_report_that_needs_no_file(result
         ({"task": DIED | {"negative": "living"}}, '48 patients have "alive"'),
         ({"final": {"model": "compact"}}, "is not fitted"),
         ({"names": ("my cohort", "died")}, "should match pattern"),
+        ({"names": "blca"}, "`names` is 'blca'"),
+        ({"names": "ab"}, "`names` is 'ab'"),
+        ({"n_jobs": 0}, "`n_jobs` is 0"),
+        ({"n_jobs": "all"}, "`n_jobs` is 'all'"),
     ],
 )
 def test_mistakes_are_input_errors(options, message):

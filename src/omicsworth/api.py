@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -62,6 +63,8 @@ def _plan(
 ) -> Plan:
     if "cohorts" in options:
         raise InputError(f"{CALLER} takes one cohort, as `clinical` and `modalities`. Several need a study file.")
+    if not (isinstance(names, tuple | list) and len(names) == 2 and all(isinstance(name, str) for name in names)):
+        raise InputError(f'{CALLER}: `names` is {names!r}. Give a cohort and a task, such as ("blca", "died").')
     cohort_name, task_name = names
     cohort = {key: value for key, value in options.items() if key in COHORT_KEYS}
     cohort["clinical"] = {key: value for key, value in options.items() if key in CLINICAL_KEYS} | {"path": CLINICAL}
@@ -71,6 +74,12 @@ def _plan(
     plan = Plan(_plain(study | {"cohorts": {cohort_name: cohort}}), CALLER)
     plan.check_models()
     return plan
+
+
+def _n_threads(n_jobs: int | None) -> int:
+    if n_jobs == 0 or not isinstance(n_jobs, Integral | None):
+        raise InputError(f"{CALLER}: `n_jobs` is {n_jobs!r}. Give a number of threads, or -1 for all cores.")
+    return effective_n_jobs(n_jobs)
 
 
 def _read_frames(task: TaskPlan, frames: Sequence[pd.DataFrame], modalities: Mapping[str, Any]) -> CohortTables:
@@ -159,13 +168,14 @@ def evaluate(
     'helps'
     """
     modalities = modalities or {}
+    n_threads = _n_threads(n_jobs)
     frames = list(clinical) if isinstance(clinical, list | tuple) else [clinical]
     plan = _plan(task, modalities, names, options | {"predictors": predictors})
     tasks = list(plan.tasks.values())
     real = tasks[0]  # Any others are its runs on shuffled labels.
     try_learners(real)
     # BLAS stays on one thread and ours work above it, as in a job, so that no digit depends on their number.
-    with threadpool_limits(1), use_threads(effective_n_jobs(n_jobs)):
+    with threadpool_limits(1), use_threads(n_threads):
         tables = _read_frames(real, frames, modalities)
         inputs = {planned.name: prepare_task(planned, tables) for planned in tasks}
         n_folds = sum(len(planned.all_folds) for planned in tasks)

@@ -35,6 +35,17 @@ def frame_table(data: object, label: str) -> Table:
     return table_of_frame(data, label)
 
 
+def _has_patients_in_rows(table: Table, roster: Roster, needed: Needed) -> bool:
+    """Whether the index names patients. Numbered features can look like numbered patients, but do not outvote it.
+
+    A saved model's features must also be among the columns, since new patients may come either way round.
+    """
+    [index] = table.head.columns([0])
+    if needed and not any(map(needed.includes, filter(None, table.names[1:]))):
+        return False
+    return any(map(roster.knows, index))
+
+
 def assay_from_frame(
     data: Any, source: ModalitySource, roster: Roster, id_names: Sequence[str], label: str, needed: Sequence[str] = ()
 ) -> Assay:
@@ -46,7 +57,10 @@ def assay_from_frame(
         table = table_of_anndata(data, label, annotation_names(source, id_names), source.layer)
     else:
         table = frame_table(data, label)
-    return assay_of_table(table, roster, Request(source, id_names, Needed(needed)))
+    features = Needed(needed)
+    if source.patients_in is None and _has_patients_in_rows(table, roster, features):
+        source = source.model_copy(update={"patients_in": "rows"})
+    return assay_of_table(table, roster, Request(source, id_names, features))
 
 
 def clinical_from_frames(frames: Sequence[pd.DataFrame], source: ClinicalSource, label: str) -> ClinicalTable:

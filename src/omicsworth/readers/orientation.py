@@ -212,20 +212,20 @@ def _named_columns(table: Table, source: ModalitySource, id_names: Sequence[str]
     return []
 
 
-def _row_numbers(table: Table, naming: Naming, header: Place) -> Place | None:
+def _row_numbers(table: Table, naming: Naming, header_has_ids: bool) -> Place | None:
     """Row numbers are ids only where nothing else is, since they would match numbered patients by chance."""
     [cells] = table.head.columns([0])
     if not _is_counter(table, 0, cells):
         return None
     place = Place("", cells, 0, naming)
-    if table.is_frame and place.share and (not header.share or is_row_counter(table.names[1:])):
+    if table.is_frame and place.share and (not header_has_ids or is_row_counter(table.names[1:])):
         if cells[0] == "0" and not naming.knows("0") and naming.knows("1") and place.share > 0.5:
             raise InputError(
                 f"{table.file} has no ids: its rows are numbered from 0, and the clinical table has no patient 0. "
                 "Put the patients' ids in the index, and leave out any patient 0."
             )
         return place
-    return place if place.share == 1 and not header.share else None
+    return place if place.share == 1 and not header_has_ids else None
 
 
 def _new_patients(
@@ -301,7 +301,8 @@ def find_layout(
     across, down = _places(table, source, header, id_names)
     found = _fittest(table, across, down)
     if source.patients_in != "columns" and (found is None or found is header):
-        found = _row_numbers(table, naming, header) or found
+        header_has_ids = source.patients_in != "rows" and header.share > 0
+        found = _row_numbers(table, naming, header_has_ids) or found
     if found is None or found.share < 0.5:
         rival = _under_another_naming(table, across, down)
         if rival and (found is None or rival.n_known > found.n_known):
