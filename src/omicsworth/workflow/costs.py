@@ -18,6 +18,7 @@ from omicsworth.workflow.task_plan import TaskPlan
 LEAST_MB = 1000
 ASSUMED_SHAPE = (300, 20_000)
 SECONDS_PER_THREAD = 900
+PLAIN_TEXT = (".tsv", ".csv", ".txt", ".sf", ".results", ".counts")
 
 
 def _declared_shape(task: TaskPlan) -> Shape:
@@ -34,7 +35,15 @@ def _declared_shape(task: TaskPlan) -> Shape:
 
 def _text_bytes(file: Path) -> int:
     """Parquet, workbooks and gzip shrink text about three times."""
-    return file.stat().st_size * (1 if file.suffix in (".tsv", ".csv", ".txt") else 3)
+    return file.stat().st_size * (1 if file.suffix in PLAIN_TEXT else 3)
+
+
+def _source_bytes(source: SourcePlan) -> int:
+    """The text of all samples' files together, or else of the largest table. It is 0 before a download."""
+    if source.sample_files:
+        return sum(map(_text_bytes, source.sample_files))
+    files = [file for path in source.paths for file in (path.glob("data_*") if path.is_dir() else [path])]
+    return max((_text_bytes(file) for file in files if file.is_file()), default=0)
 
 
 class Shapes:
@@ -58,9 +67,7 @@ class Shapes:
         if declared := getattr(source.source, "shape", None):
             cells = math.prod(declared)
         else:
-            files = [file for path in source.paths for file in (path.glob("data_*") if path.is_dir() else [path])]
-            largest = max((_text_bytes(file) for file in files if file.is_file()), default=0)
-            cells = largest / 6 or math.prod(ASSUMED_SHAPE)
+            cells = _source_bytes(source) / 6 or math.prod(ASSUMED_SHAPE)
         return Cost(seconds=START_SECONDS + cells * 8e-8, memory_mb=BASE_MB + cells * 8e-6, disk_mb=cells * 4e-6)
 
     def jobs(self) -> Iterator[tuple[str, int, Cost]]:

@@ -61,6 +61,14 @@ class SourcePlan:
         return self.source.optional and not self.download and not all(path.exists() for path in self.paths)
 
     @cached_property
+    def sample_files(self) -> list[Path]:
+        """Empty, unless the source is a folder with a file per sample."""
+        if not any(map(Path.is_dir, self.paths)):
+            return []
+        files = find_files(self.paths, self.source, self._folder)
+        return files.tables if files.sample_folder else []
+
+    @cached_property
     def settings(self) -> IngestSettings:
         self._refuse_whole_clinical_table()
         # What a rule makes may not exist yet, and Snakemake follows it by its date.
