@@ -12,7 +12,8 @@ from synthetic import CASE, auc, clinical_table, latent, levels, run, verdict, w
 
 from omicsworth import InputError
 from omicsworth.cohort.audit import association_p
-from omicsworth.cohort.replicates import double_entries, replicate_pairs
+from omicsworth.cohort.double_entries import double_entries
+from omicsworth.cohort.replicates import replicate_pairs
 
 DIED = {"column": "STATUS", "positive": "dead", "negative": "alive"}
 

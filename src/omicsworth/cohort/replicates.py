@@ -5,83 +5,126 @@ bring two patients depends on the number of dimensions that the data really have
 show: in d dimensions, a ball of half the radius holds 2^-d as many patients.
 """
 
-from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import binom, rankdata
+from scipy.stats import rankdata
 
 from omicsworth.core.arrays import FloatMatrix, IndexArray, column_blocks
 
-NEIGHBOURS = 8
-"""A set of up to this many replicates is found by its distance from the next patient."""
-LOOSEST = 0.65
-"""The largest ratio of distances. Replicates that correlate at 0.6 after centring each feature are about this close."""
+FEW_COPIES = 8
+MANY_COPIES = 32
 FALSE_PAIRS = 0.01
-"""The number of pairs in a cohort that may pass by chance."""
+FEWEST_FOR_RIFE = 40
+RIFE_SHARE = 0.1
+"""Replicates are rife if this share of the rows, and at least `FEWEST_FOR_RIFE`, seem to have one."""
+LEAST_OVERLAP = 0.25
+"""Two rows are not compared if they have less in common than this share of what two typical rows have."""
+FEWEST_FOR_SINGLE_PRECISION = 100
+"""With this many features, different patients lie much further apart than any rounding error."""
+NO_PAIRS: IndexArray = np.empty((0, 2), np.intp)
 
 
-def _nearest(values: FloatMatrix, count: int) -> tuple[IndexArray, FloatMatrix]:
-    """Each row's `count` nearest others, from the nearest, and their squared distances."""
-    centred = values - values.mean(axis=0, dtype=np.float64)
-    squares = np.einsum("ij,ij->i", centred, centred)
-    others = np.empty((len(values), count), np.intp)
-    distances = np.empty((len(values), count))
-    for rows in column_blocks(len(values) // 8, len(values)):
-        to_all = squares[rows, None] + squares - 2 * centred[rows] @ centred.T
-        np.fill_diagonal(to_all[:, rows], np.inf)
-        near = np.argpartition(to_all, count - 1, axis=1)[:, :count]
-        order = np.argsort(np.take_along_axis(to_all, near, axis=1), axis=1)
-        others[rows] = np.take_along_axis(near, order, axis=1)
-        distances[rows] = np.take_along_axis(to_all, others[rows], axis=1)
-    return others, np.maximum(distances, 0)
+class _Rule(NamedTuple):
+    n_neighbours: int
+    """A set of up to this many replicates is found by its distance from the next patient."""
+    loosest: float
+    """The largest ratio of a pair's distance to that one."""
+    false_pairs: float
+    """The number of pairs in a cohort that may pass by chance."""
 
 
-def _resolution(values: FloatMatrix) -> float:
+USUAL = _Rule(n_neighbours=FEW_COPIES, loosest=0.65, false_pairs=FALSE_PAIRS)
+"""Replicates that correlate at 0.6 after centring each feature are about this close."""
+WHERE_RIFE = _Rule(n_neighbours=FEW_COPIES, loosest=0.8, false_pairs=2)
+"""A few false pairs, which only share a fold, are then a fair price for the noisier true ones."""
+FOR_LARGE_SETS = _Rule(n_neighbours=MANY_COPIES, loosest=0.2, false_pairs=FALSE_PAIRS)
+"""A large set must be this tight, or a distinct subtype would pass for one."""
+
+
+class _Neighbours(NamedTuple):
+    """Each row's nearest others, from the nearest."""
+
+    rows: IndexArray
+    squared_distances: FloatMatrix
+    overlaps: FloatMatrix
+    """How many values both rows have, as a share of what two typical rows have."""
+
+
+def _centred_ranks(values: FloatMatrix) -> FloatMatrix:
+    """Between -1/2 and 1/2, with the gaps kept. Ranks give each feature the same say, whatever its outliers."""
+    is_gap = np.isnan(values)
+    n_known = len(values) - is_gap.sum(axis=0)
+    ranks = rankdata(np.where(is_gap, np.inf, values), axis=0)
+    return np.where(is_gap, np.nan, (ranks - 0.5) / n_known - 0.5)
+
+
+def _nearest(ranks: FloatMatrix, count: int) -> _Neighbours:
+    """A distance is taken over the values that both rows have, and scaled up to all features."""
+    is_known = ~np.isnan(ranks)
+    n_features = ranks.shape[1]
+    precision = np.float32 if n_features >= FEWEST_FOR_SINGLE_PRECISION else np.float64
+    known: FloatMatrix = is_known.astype(precision)
+    filled: FloatMatrix = np.where(is_known, ranks, 0).astype(precision)
+    squares = filled**2
+    lengths = squares.sum(axis=1)
+    usual_n_shared = np.sum(known.mean(axis=0) ** 2)
+    usual_distance = 2 * np.sum(squares.sum(axis=0) / known.sum(axis=0))
+    blocks = []
+    for rows in column_blocks(len(ranks) // 2, len(ranks)):
+        distances = -2 * filled[rows] @ filled.T
+        if is_known.all():
+            distances += lengths[rows, None] + lengths
+            overlaps = np.ones(distances.shape)
+        else:
+            distances += squares[rows] @ known.T + known[rows] @ squares.T
+            n_shared = known[rows] @ known.T
+            distances *= n_features / np.maximum(n_shared, 1)
+            overlaps = n_shared / usual_n_shared
+            distances[overlaps < LEAST_OVERLAP] = usual_distance
+        np.fill_diagonal(distances[:, rows], np.inf)
+        near = np.argpartition(distances, count - 1, axis=1)[:, :count]
+        order = np.argsort(np.take_along_axis(distances, near, axis=1), axis=1)
+        near = np.take_along_axis(near, order, axis=1)
+        to_near = np.maximum(np.take_along_axis(distances, near, axis=1), 0)
+        blocks.append(_Neighbours(near, to_near, np.take_along_axis(overlaps, near, axis=1)))
+    return _Neighbours(*map(np.vstack, zip(*blocks, strict=True)))
+
+
+def _resolution(ranks: FloatMatrix) -> float:
     """The squared distance that rounding can hide. Patients can share a few calls, or none, by chance."""
-    ordered = np.sort(values, axis=0)
-    n_steps = np.count_nonzero(np.diff(ordered, axis=0), axis=0)
-    squared_steps = ((ordered[-1] - ordered[0])[n_steps > 0] / n_steps[n_steps > 0]) ** 2
-    variances = values.var(axis=0)[n_steps > 0]
+    n_steps = np.sum(np.diff(np.sort(ranks, axis=0), axis=0) > 0, axis=0)
+    spans = np.nanmax(ranks, axis=0) - np.nanmin(ranks, axis=0)
+    squared_steps = (spans / n_steps) ** 2
+    variances = np.nanvar(ranks, axis=0)
     return float(np.minimum(squared_steps / 6, variances / 12).sum() + 2 * np.median(squared_steps))
 
 
-def replicate_pairs(values: FloatMatrix) -> IndexArray:
-    """One row per pair. `values` has a row per patient, and no gaps."""
-    n_neighbours = min(NEIGHBOURS, (len(values) - 1) // 3)
-    if n_neighbours < 2 or not np.ptp(values, axis=0).any():
-        return np.empty((0, 2), np.intp)
-    # Ranks give each feature the same say, whatever its outliers.
-    values = rankdata(values, axis=0) / len(values)
-    others, squares = _nearest(values, 2 * n_neighbours)
-    resolution = _resolution(values)
+def _close_pairs(neighbours: _Neighbours, resolution: float, rule: _Rule) -> IndexArray:
+    squares = neighbours.squared_distances
+    n_neighbours = min(rule.n_neighbours, squares.shape[1] // 2)
     reach = squares[:, n_neighbours - 1]
-    doubling = np.median(np.log((squares[:, -1] + resolution) / (reach + resolution))) / 2
-    per_dimension = doubling / np.log(2)
-    by_chance = (FALSE_PAIRS / (len(values) * n_neighbours)) ** per_dimension
-    closest_allowed = min(by_chance, LOOSEST) ** 2 * np.minimum(reach[:, None], reach[others])
+    double_reach = squares[:, 2 * n_neighbours - 1]
+    doubling = np.median(np.log((double_reach + resolution) / (reach + resolution))) / 2
+    # Rows with few values in common are compared in fewer dimensions, where chance brings them closer.
+    per_dimension = doubling / np.log(2) / np.clip(neighbours.overlaps, LEAST_OVERLAP, 1)
+    by_chance = (rule.false_pairs / (len(squares) * n_neighbours)) ** per_dimension
+    closest_allowed = np.minimum(by_chance, rule.loosest) ** 2 * np.minimum(reach[:, None], reach[neighbours.rows])
     rows, positions = np.nonzero(squares + resolution < closest_allowed)
-    return np.column_stack([rows, others[rows, positions]])
+    pairs = np.column_stack([rows, neighbours.rows[rows, positions]])
+    return np.unique(np.sort(pairs, axis=1), axis=0)
 
 
-def _numbered(rows: FloatMatrix) -> IndexArray:
-    """The same number for rows that are the same."""
-    numbers: dict[bytes, int] = {}
-    return np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in np.ascontiguousarray(rows)])
-
-
-def double_entries(calls: FloatMatrix, clinical: FloatMatrix) -> IndexArray:
-    """The pairs that share both a rare profile and their clinical row, if there are more than chance would give.
-
-    A few mutations are too little to tell a replicate by, unless the clinical data agree as well.
-    """
-    profile = _numbered(calls)
-    record = _numbered(clinical)
-    sizes = np.bincount(profile)
-    rare = np.flatnonzero((sizes > 1) & (sizes <= NEIGHBOURS))
-    sharing = [pair for number in rare for pair in combinations(np.flatnonzero(profile == number), 2)]
-    pairs = np.array(sharing, np.intp).reshape(-1, 2)
-    doubles = pairs[record[pairs[:, 0]] == record[pairs[:, 1]]]
-    with_record = np.bincount(record)
-    chance = with_record @ (with_record - 1) / (len(record) * (len(record) - 1))
-    is_excess = binom.sf(len(doubles) - 1, len(pairs), chance) < FALSE_PAIRS / 10
-    return doubles if is_excess and len(doubles) > 3 * chance * len(pairs) else doubles[:0]
+def replicate_pairs(values: FloatMatrix) -> IndexArray:
+    """One row per pair. `values` has a row per patient, and NaN for a gap."""
+    most_neighbours = (len(values) - 1) // 3
+    is_varying = np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)
+    if most_neighbours < 2 or not is_varying.any():
+        return NO_PAIRS
+    ranks = _centred_ranks(values[:, is_varying])
+    resolution = _resolution(ranks)
+    neighbours = _nearest(ranks, 2 * min(MANY_COPIES, most_neighbours))
+    in_small_sets = _close_pairs(neighbours, resolution, WHERE_RIFE)
+    if len(np.unique(in_small_sets)) < max(FEWEST_FOR_RIFE, RIFE_SHARE * len(values)):
+        in_small_sets = _close_pairs(neighbours, resolution, USUAL)
+    return np.concatenate([in_small_sets, _close_pairs(neighbours, resolution, FOR_LARGE_SETS)])

@@ -9,11 +9,13 @@ from scipy.sparse.csgraph import connected_components
 
 from omicsworth.cohort.assay_audit import AssayAudit
 from omicsworth.cohort.audit import audit_batches, audit_predictors
+from omicsworth.cohort.double_entries import double_entries, repeated_records
 from omicsworth.cohort.findings import Finding
-from omicsworth.cohort.replicates import double_entries, replicate_pairs
-from omicsworth.cohort.task_data import TaskData
+from omicsworth.cohort.replicates import NO_PAIRS, replicate_pairs
+from omicsworth.cohort.run_effects import comparable_views
+from omicsworth.cohort.task_data import TaskData, flow_in_words
 from omicsworth.cohort.task_inputs import TaskInputs
-from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray, as_floats, submatrix
+from omicsworth.core.arrays import IndexArray, as_floats, submatrix
 from omicsworth.errors import InputError, about_modality, listing
 from omicsworth.normalization.encoding import fit_clinical
 from omicsworth.normalization.omics_fit import fit_omics
@@ -27,31 +29,33 @@ EXTRA_GAPS = 0.3
 """Patients who lack this much more of their values than the median one are alike merely by what is filled in."""
 
 
-def _pairs_among(values: FloatMatrix, gap_shares: FloatVector) -> IndexArray:
-    rows = np.flatnonzero(gap_shares <= np.median(gap_shares) + EXTRA_GAPS)
-    return rows[replicate_pairs(values[rows])]
-
-
 def _assay_pairs(inputs: TaskInputs, name: str, recipe: Recipe) -> IndexArray:
-    """Replicates may differ in depth or batch, so they are sought after the default preprocessing of any protocol."""
+    """Replicates may differ in scale or batch, so they are sought after the same preprocessing in any protocol."""
     stored = inputs.assays[name].values
     sample = submatrix(stored, inputs.task.rows[name], evenly_spaced(np.arange(stored.shape[1])))
     everyone = np.arange(len(sample))
-    usual = Recipe(kind=recipe.kind, combat=recipe.combat, clip=0.01, smallest_batch=3)
+    # A plain imputation adds no columns that mark the gaps.
+    usual = Recipe(kind=recipe.kind, combat=recipe.combat, clip=0.01, smallest_batch=3, impute="mean")
     matrix = fit_omics(sample, everyone, inputs.task.batches, usual).apply(sample, everyone, inputs.task.batches)
-    gap_shares = np.isnan(as_floats(sample, np.float32)).mean(axis=1)
-    pairs = _pairs_among(matrix.take(matrix.columns), gap_shares)
-    return np.concatenate([pairs, double_entries(sample, inputs.task.clinical)])
+    pairs = [double_entries(sample, inputs.task.clinical)]
+    if matrix.n_columns:
+        as_read = as_floats(sample[:, matrix.variable], np.float32)
+        values = np.where(np.isnan(as_read), np.nan, matrix.take(matrix.columns))
+        is_undetected = (as_read == 0) | (as_read == -np.inf)
+        pairs += [replicate_pairs(view) for view in comparable_views(values, is_undetected)]
+    return np.concatenate(pairs)
 
 
-def _clinical_pairs(task: TaskData) -> IndexArray:
+def _close_clinical_pairs(task: TaskData) -> IndexArray:
     n_levels = [len(np.unique(values)) for values in task.clinical.T]
     if sum(count > MOST_CODES for count in n_levels) < FEWEST_MEASUREMENTS:
-        return np.empty((0, 2), np.intp)
+        return NO_PAIRS
     everyone = np.arange(len(task.patients))
     types = [predictor.type for predictor in task.predictors]
     matrix = fit_clinical(task.clinical, everyone, types).apply(task.clinical, everyone)
-    return _pairs_among(matrix.take_variables(matrix.columns), np.isnan(task.clinical).mean(axis=1))
+    gap_shares = np.isnan(task.clinical).mean(axis=1)
+    rows = np.flatnonzero(gap_shares <= np.median(gap_shares) + EXTRA_GAPS)
+    return rows[replicate_pairs(matrix.take_variables(matrix.columns)[rows])]
 
 
 def _components(pairs: IndexArray, n_nodes: int) -> IndexArray:
@@ -79,14 +83,15 @@ def _refuse_too_few(task: TaskData, settings: ScreenSettings, n_folds: int) -> N
     if not fits:
         raise InputError(
             f'Task "{settings.name}" of cohort "{settings.cohort}" has too few patients for its folds once replicates '
-            f"are kept together: {_named(task.replicates)}. Use fewer folds."
+            f"are kept together: {_named(task.replicates)}. Use fewer folds.\n"
+            + flow_in_words(len(task.patients), task.left_out)
         )
 
 
 def _with_replicates_merged(inputs: TaskInputs, settings: ScreenSettings) -> TaskData:
     task = inputs.task
     by_modality = {name: _assay_pairs(inputs, name, settings.recipes[name]) for name in inputs.assays}
-    by_modality[CLINICAL] = _clinical_pairs(task)
+    by_modality[CLINICAL] = np.concatenate([_close_clinical_pairs(task), repeated_records(task.clinical)])
     # Those that the study's own `group` keeps together need nothing more.
     apart = {name: pairs[np.ptp(task.groups[pairs], axis=1) > 0] for name, pairs in by_modality.items()}
     pairs = np.concatenate(list(apart.values()))
