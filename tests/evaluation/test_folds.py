@@ -103,6 +103,9 @@ def test_the_smallest_allowed_class_gives_finite_scores(tmp_path):
 def test_a_modality_with_no_usable_feature_predicts_a_constant(tmp_path):
     tables = make_tables()
     tables["calls"][:] = 1
+    # A file in which nothing varies is refused, so one patient differs, who has no outcome.
+    tables["calls"].loc["P-001"] = 0
+    tables["clinical"].loc["P-001", "STATUS"] = None
     for protocol in ("standard", "ray2014", "polewko2021"):
         result = Loaded(
             write_study(tmp_path, tables, protocol=protocol, methods={"forest": {"trees": 10}, "boruta": {"trees": 10}})

@@ -20,14 +20,16 @@ DIED = {"column": "STATUS", "positive": "dead", "negative": "alive"}
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     """Both papers' analyses, a negative control, an external cohort, and tasks that lack one thing each."""
-    folder, tables = tmp_path_factory.mktemp("page"), make_tables(n_patients=144)
+    folder, tables = tmp_path_factory.mktemp("page"), make_tables(n_patients=145)
     tables["rna"] = tables["rna"].rename(columns=dict(zip(tables["rna"], NAMES, strict=False)))
     tables["clinical"] = (
         tables["clinical"]
         .rename(columns={"GRADE": NAMES[0]})
-        .assign(PART=np.arange(144) // 96, SITE=np.arange(144) % 8)
+        .assign(PART=np.repeat([0, 1, 2], [96, 48, 1]), SITE=np.arange(145) % 8)
     )
+    # A file in which nothing varies is refused, so the last patient differs, who is in neither cohort.
     tables["calls"][:] = 0
+    tables["calls"].iloc[-1] = 1
     predictors = ["AGE", "STAGE", NAMES[0]]
     shared = {
         "clinical": {"path": "clinical.tsv", "predictors": predictors},
@@ -104,7 +106,7 @@ def test_users_names_stay_text_in_the_page_the_figures_and_the_tables(folder):
 
 
 def test_external_validation_scores_the_saved_model_on_the_other_patients(folder):
-    inputs = {name: pd.read_csv(folder / f"{name}.tsv", sep="\t").iloc[96:] for name in ("clinical", "rna", "calls")}
+    inputs = {name: pd.read_csv(folder / f"{name}.tsv", sep="\t").iloc[96:144] for name in ("clinical", "rna", "calls")}
     risks = load_model(folder / "results/models/c/died.model").predict(inputs)
     row = table(folder, "external_validation").query("modalities == 'clinical+calls+rna'").iloc[0]
     labels = (inputs["clinical"]["STATUS"] == "dead").to_numpy()
