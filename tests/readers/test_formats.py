@@ -381,7 +381,10 @@ def test_binary_formats_are_read_and_their_damage_named(tmp_path, form, monkeypa
         with monkeypatch.context() as patched, pytest.raises(InputError, match="more than 100 bytes"):
             patched.setattr(limits, "MOST_WHOLE_BYTES", 100)
             assay_of(path)
-        with monkeypatch.context() as patched, pytest.raises(InputError, match=r"omicsworth\[formats\]"):
+        with (
+            monkeypatch.context() as patched,
+            pytest.raises(InputError, match=r"pip install (anndata|rdata|pyreadstat)"),
+        ):
             for name in ("anndata", "rdata", "pyreadstat"):
                 patched.setitem(sys.modules, name, None)
             assay_of(path)

@@ -25,7 +25,7 @@ def _library(name: str, path: Path, what: str) -> ModuleType:
         return import_module(name)
     except ImportError:
         raise InputError(
-            f'{path} is {what}, which needs {name}: `pip install "omicsworth[formats]"`. Or save it as TSV or Parquet.'
+            f"{path} is {what}, which needs {name}: `pip install {name}`. Or save it as TSV or Parquet."
         ) from None
 
 
