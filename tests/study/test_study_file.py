@@ -145,7 +145,7 @@ def test_check_describes_a_new_study_and_init_overwrites_nothing(tmp_path, capsy
         for words in (
             "400 analysed",
             "STAGE: ordinal",
-            "scale each library for depth, log",
+            "even out the depth of the libraries, log",
             "95% interval of about",
             "core-hours",
         )

@@ -50,9 +50,9 @@ def _steps_in_words(steps: Steps, found: Survey) -> Iterator[str]:
     n_below = found.n_below.sum() + (found.n_zeros.sum() if steps.zero_is_gap else 0)
     n_missing = found.n_gaps.sum() - found.n_below.sum()
     if steps.count_base:
-        yield "undo the log of the counts"
+        yield "undo the log of the reads"
     if steps.depth:
-        yield "scale each library for depth"
+        yield "even out the depth of the libraries"
     if n_missing:
         yield f"impute {n_missing:,} values by the {'median' if steps.median else 'mean'}"
     if n_below:

@@ -18,6 +18,7 @@ from omicsworth.cohort.sample_choice import ABSENT, SampleChoice, Units
 from omicsworth.cohort.task_data import ClinicalReading, Predictor, TaskData, flow_in_words
 from omicsworth.core.arrays import FloatMatrix, IndexArray, Labels, Mask
 from omicsworth.errors import InputError, Problems, listing
+from omicsworth.normalization.recipe import measured_rows
 from omicsworth.outcomes.folds import splits_of
 from omicsworth.outcomes.outcome import Outcome
 from omicsworth.readers.assay import AssayIndex
@@ -161,12 +162,14 @@ def _optional_values(table: ClinicalTable, name: str | None, rows: Mask, problem
     return [""] * len(rows)
 
 
-def _drop_unmeasured(units: Units, assays: Mapping[str, AssayIndex], flow: Flow) -> dict[str, Mask]:
+def _drop_unmeasured(
+    units: Units, assays: Mapping[str, AssayIndex], kinds: Mapping[str, str], flow: Flow
+) -> dict[str, Mask]:
     """Returns who has each assay. A row without any value is no measurement."""
     measured = {}
     for name, assay in assays.items():
         rows = units.rows[name]
-        measured[name] = (rows != ABSENT) & (assay.missing_shares[rows] < 1)
+        measured[name] = (rows != ABSENT) & measured_rows(assay, kinds[name])[rows]
         has_another_sample = (rows == ABSENT) & np.isin(units.owners, assay.patients)
         flow.drop(has_another_sample, f"no {name} data from the chosen sample")
         flow.drop(~measured[name], f"no {name} data")
@@ -242,7 +245,7 @@ def define_task(settings: TaskSettings, table: ClinicalTable, assays: Mapping[st
     for name, assay in assays.items():
         with problems.collect():
             _refuse_outcome_features(settings, name, assay)
-    measured = _drop_unmeasured(units, assays, flow)
+    measured = _drop_unmeasured(units, assays, settings.kinds, flow)
     batches = _optional_values(table, settings.batch, flow.remaining, problems)
     families = _optional_values(table, task.group, flow.remaining, problems)
     predictors, clinical = _encode_predictors(settings, table, flow.remaining, problems)

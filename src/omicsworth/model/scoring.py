@@ -1,6 +1,7 @@
 """Score new patients: align their data with the model by name, and say what was missing or unseen."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from omicsworth.core.matrix import Matrix
 from omicsworth.errors import InputError, listing
 from omicsworth.model.final_model import AssayInput, FinalModel
 from omicsworth.normalization.omics import NOT_MEASURED, OmicsTransform, is_extreme
+from omicsworth.normalization.recipe import measured_rows
 from omicsworth.readers.assay import Assay
 from omicsworth.readers.clinical import ClinicalTable, Column
 from omicsworth.readers.codes import CODES
@@ -121,7 +123,9 @@ def _assay_values(name: str, wanted: AssayInput, assay: Assay, rows: IndexArray,
     counted = present.copy()
     counted[wanted.transform.reading.gaps.features] = False
     n_missing = np.isnan(values[:, counted]).sum(axis=1)
-    has_data = listed & (assay.index().missing_shares[rows] < 1)
+    # A format 1 model scored empty libraries, as it would a row of any other kind.
+    kind = wanted.kind if wanted.reading else "other"
+    has_data = listed & measured_rows(assay.index(), kind)[rows]
     for notes, is_measured, count in zip(scored.patient_notes, has_data, n_missing, strict=True):
         if not is_measured:
             notes.append(f"no {name} data")
@@ -138,11 +142,8 @@ def _on_another_scale(transform: OmicsTransform, values: FloatMatrix, matrix: Ma
     if len(telling) >= FEWEST_FOR_SCALE and transform.scale != "calls":
         n_extreme = sum(is_extreme(matrix.take(block)).sum(axis=1) for block in matrix.blocks(telling))
         strange |= n_extreme > 0.7 * len(telling)
-    depth = transform.reading.depth
-    factors = transform.reading.factors(values, np.arange(len(values)))
-    # Scaling would hide it, so the factor itself must tell. A composition is the same in any unit.
-    if depth and factors is not None and depth.reference_logs is not None:
-        strange |= (factors < depth.factor_range[0] / 10) | (factors > depth.factor_range[1] * 10)
+    if depth := transform.reading.depth:
+        strange |= depth.are_unlike_training(partial(transform.reading.unscaled, values, np.arange(len(values))))
     return strange
 
 

@@ -2,9 +2,6 @@
 
 A library's factor is its median ratio to the reference (after Anders and Huber 2010), over the features that were
 steadiest in training. It needs nothing of other new patients. A composition is scaled by its total instead.
-
-Scaling alone is not enough for counts: a shallow library still shows by its zeros and single reads, and hundreds of
-those add up to a good predictor. So amounts that the shallow training libraries could hardly see are made equal.
 """
 
 from collections.abc import Callable
@@ -15,7 +12,8 @@ import numpy as np
 from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray, Mask, column_blocks
 from omicsworth.core.records import Record
 from omicsworth.normalization.quantiles import Sorted
-from omicsworth.normalization.survey import are_whole, evenly_spaced
+from omicsworth.normalization.reads import positives
+from omicsworth.normalization.survey import evenly_spaced
 
 Reader = Callable[[IndexArray], FloatMatrix]
 """Gives some patients' amounts of these features, as a new array."""
@@ -23,11 +21,6 @@ Reader = Callable[[IndexArray], FloatMatrix]
 REFERENCE_FEATURES = 100
 FEWEST_REFERENCE_FEATURES = 20
 WELL_DETECTED = 0.9
-SHALLOW = 0.1
-"""The quantile of the training libraries that counts as shallow."""
-FEWEST_READS = 5
-MOST_HIDDEN = 0.1
-"""The share of all reads that may lie below the limit, so that a shallow experiment keeps its signal."""
 
 
 class Depth(Record):
@@ -39,10 +32,10 @@ class Depth(Record):
     """Per feature, the value that stands for nothing found: 0, a pseudo-count, or a constant that was filled in."""
     follows: Mask
     """Per feature, whether it is scaled. One that varies far less than the libraries do cannot be following them."""
-    limit: float
-    """Scaled amounts below it are raised to it."""
     factor_range: tuple[float, float]
     """Of the training libraries."""
+    largest_scatter: float
+    """Of a training library's log ratios to the reference."""
 
     def factors(self, read: Reader, n_rows: int) -> FloatVector:
         if self.reference_logs is None:
@@ -54,8 +47,16 @@ class Depth(Record):
         is_known = np.isfinite(amounts)
         amounts[is_known & (amounts <= self.blank[features])] = 0
         np.divide(amounts, factors[:, None], out=amounts, where=self.follows[features])
-        if self.limit:
-            np.maximum(amounts, self.limit, out=amounts, where=is_known)
+
+    def are_unlike_training(self, read: Reader) -> Mask:
+        """Scaling would hide that a library is in another unit, or logged. A composition is the same in any unit."""
+        logs = _logs(read(self.reference))
+        if self.reference_logs is None:
+            return np.zeros(len(logs), bool)
+        log_ratios = logs - self.reference_logs
+        factors = _median_ratios(log_ratios)
+        is_far = (factors < self.factor_range[0] / 10) | (factors > self.factor_range[1] * 10)
+        return is_far | (_scatter(log_ratios) > 1.5 * self.largest_scatter)
 
     def only(self, features: IndexArray) -> "Depth":
         """For an assay that is cut down to `features`, which include the reference."""
@@ -77,8 +78,17 @@ def _totals(read: Reader, features: IndexArray, n_rows: int) -> FloatVector:
 
 
 def _logs(amounts: FloatMatrix) -> FloatMatrix:
-    """NaN for whatever was not detected."""
-    return np.log(np.where(np.isfinite(amounts) & (amounts > 0), amounts, np.nan))
+    return np.log(positives(amounts))
+
+
+def _scatter(log_ratios: FloatMatrix) -> FloatVector:
+    ordered = Sorted(log_ratios.T)
+    return ordered.quantile(0.9) - ordered.quantile(0.1)
+
+
+def weakest(depths: FloatVector) -> float:
+    """Nearly the lowest, unless that library has all but failed: the others must not be made as poor as it is."""
+    return float(max(np.nanquantile(depths, 0.02), np.nanmedian(depths) / 20))
 
 
 def _median_ratios(log_ratios: FloatMatrix) -> FloatVector:
@@ -88,6 +98,11 @@ def _median_ratios(log_ratios: FloatMatrix) -> FloatVector:
 def _steadiest(read: Reader, candidates: IndexArray) -> tuple[IndexArray, FloatVector]:
     """The features that vary least once all the candidates have scaled the libraries, and their usual logs."""
     logs = _logs(read(candidates))
+    # A feature near a detection limit looks steady only because its low values are missing.
+    n_detected = np.isfinite(logs).sum(axis=0)
+    enough = min(np.median(n_detected), np.sort(n_detected)[-FEWEST_REFERENCE_FEATURES])
+    candidates = candidates[n_detected >= enough]
+    logs = logs[:, n_detected >= enough]
     usual = np.nanmean(logs, axis=0)
     residuals = logs - usual - np.log(_median_ratios(logs - usual))[:, None]
     chosen = np.sort(np.argsort(np.nanstd(residuals, axis=0), kind="stable")[:REFERENCE_FEATURES])
@@ -111,35 +126,6 @@ def _describe_features(read: Reader, n_rows: int, n_features: int) -> tuple[Floa
     return blank, spread
 
 
-def _one_read(library: FloatVector) -> float:
-    """What one read became in a library that was scaled already, or NaN if its values show no such steps."""
-    levels, counts = np.unique(library[library > 0], return_counts=True)
-    if counts.max(initial=0) < 3:
-        return np.nan
-    commonest = levels[counts.argmax()]
-    multiples = levels / commonest
-    n_doubles = counts[np.abs(multiples - 2) < 0.1].sum()
-    n_between = counts[(multiples > 1.1) & (multiples < 1.9)].sum()
-    is_low = counts[multiples < 1].sum() < 0.25 * counts.sum()
-    return commonest if is_low and n_doubles > 0 and n_between < counts.max() else np.nan
-
-
-def _limit(sample: FloatMatrix, factors: FloatVector) -> float:
-    """A few reads of a shallow library, on the common scale. It is 0 if there are no reads, or depth hardly varies."""
-    sample = np.where(np.isfinite(sample), sample, 0)
-    one_read = np.ones(len(sample)) if are_whole(sample) else np.array([_one_read(library) for library in sample])
-    if np.mean(np.isnan(one_read)) > 0.5:
-        return 0.0
-    in_deep, in_shallow = np.nanquantile(one_read / factors, [SHALLOW, 1 - SHALLOW])
-    if in_shallow < 1.25 * in_deep:
-        return 0.0
-    scaled = sample / factors[:, None]
-    for n_reads in range(FEWEST_READS, 0, -1):
-        if scaled[scaled <= n_reads * in_shallow].sum() <= MOST_HIDDEN * scaled.sum():
-            return float(n_reads * in_shallow)
-    return 0.0
-
-
 def fit_depth(read: Reader, n_rows: int, n_features: int, by_total: bool) -> Depth:
     everything = np.arange(n_features)
     blank, spread = _describe_features(read, n_rows, n_features)
@@ -150,16 +136,19 @@ def fit_depth(read: Reader, n_rows: int, n_features: int, by_total: bool) -> Dep
         totals = _or_one(_totals(read, everything, n_rows))
         usual_total = float(np.median(totals))
         factors = totals / usual_total
+        largest_scatter = np.inf
     else:
         reference, reference_logs = _steadiest(read, candidates)
         usual_total = 1.0
-        factors = _median_ratios(_logs(read(reference)) - reference_logs)
+        log_ratios = _logs(read(reference)) - reference_logs
+        factors = _median_ratios(log_ratios)
+        largest_scatter = float(np.nanmax(_scatter(log_ratios)))
     return Depth(
         reference=reference,
         reference_logs=reference_logs,
         usual_total=usual_total,
         blank=blank,
         follows=~(spread < np.log(factors).std() / 2),
-        limit=_limit(read(evenly_spaced(everything)), factors),
+        largest_scatter=largest_scatter,
         factor_range=(float(factors.min()), float(factors.max())),
     )

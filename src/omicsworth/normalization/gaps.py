@@ -11,7 +11,8 @@ import numpy as np
 
 from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray, Mask, column_blocks
 from omicsworth.core.records import Record
-from omicsworth.normalization.depth import SHALLOW, Reader
+from omicsworth.normalization.depth import Reader
+from omicsworth.normalization.detection import Detection, fit_detection
 from omicsworth.normalization.quantiles import Sorted
 from omicsworth.normalization.survey import evenly_spaced
 
@@ -19,23 +20,27 @@ MARK = 0.5
 """A mark of this height varies about as much as a feature that is rescaled to [0, 1]."""
 FEWEST_FOR_BACKGROUND = 30
 """A smaller panel cannot show how common random gaps are, and a few more columns cost it little."""
+MOST_BACKGROUND = 0.15
+"""Where even the more complete features have this share of gaps, gaps that mean something need not stand out."""
 
 
 class Gaps(Record):
     features: IndexArray
     """Those whose gaps are all treated alike, however they are written."""
-    limits: FloatVector
-    """For each of `features`, the scaled amount below which a weak training sample would have shown a gap."""
+    detection: Detection | None
     marks: IndexArray
     """The features that get a column: the first with each pattern of gaps, unless the batches explain it."""
     shares: FloatVector
     """For each of `marks`, the training patients with a gap."""
 
-    def widen(self, amounts: FloatMatrix, features: IndexArray) -> None:
+    def widen(self, amounts: FloatMatrix, features: IndexArray, factors: FloatVector | None) -> None:
         """In place, make NaN of all that counts as a gap in the marked ones among `features`."""
         columns = np.flatnonzero(np.isin(features, self.features))
-        limits = self.limits[self.features.searchsorted(features[columns])]
-        amounts[:, columns] = np.where(amounts[:, columns] <= limits, np.nan, amounts[:, columns])
+        marked = amounts[:, columns]
+        is_gap = np.isinf(marked)
+        if self.detection and factors is not None:
+            is_gap |= self.detection.would_be_missed(marked, self.features.searchsorted(features[columns]), factors)
+        amounts[:, columns] = np.where(is_gap, np.nan, marked)
 
     def only(self, features: IndexArray, marks: IndexArray) -> "Gaps":
         """For an assay that is cut down to `features`, with the columns `marks` alone."""
@@ -43,13 +48,13 @@ class Gaps(Record):
         return replace(
             self,
             features=features.searchsorted(self.features[kept]),
-            limits=self.limits[kept],
+            detection=self.detection.only(kept) if self.detection else None,
             marks=features.searchsorted(self.marks[marks]),
             shares=self.shares[marks],
         )
 
 
-NO_GAPS = Gaps(features=np.arange(0), limits=np.empty(0), marks=np.arange(0), shares=np.empty(0))
+NO_GAPS = Gaps(features=np.arange(0), detection=None, marks=np.arange(0), shares=np.empty(0))
 
 
 def _are_cut_off(amounts: FloatMatrix, is_linear: bool) -> bool:
@@ -72,12 +77,14 @@ def suspect_features(read: Reader, n_missing: IndexArray, n_below: IndexArray, n
 
 
 def _not_random(read: Reader, gappy: IndexArray, n_gaps: IndexArray, n_rows: int, scale: str) -> IndexArray:
-    """Those with more gaps than the assay's more complete features, or all of `gappy` if values are cut off below."""
+    """Those with more gaps than the assay's more complete features, or all of `gappy` if that cannot tell them."""
     if not len(gappy) or len(n_gaps) < FEWEST_FOR_BACKGROUND:
         return gappy
     if _are_cut_off(read(evenly_spaced(gappy)), scale == "linear"):
         return gappy
     background = np.quantile(n_gaps, 0.25)
+    if background > MOST_BACKGROUND * n_rows:
+        return gappy
     return gappy[n_gaps[gappy] > background + 4 * np.sqrt(background * (1 - background / n_rows))]
 
 
@@ -92,20 +99,18 @@ def _follow_batches(is_gap: Mask, batches: IndexArray) -> Mask:
 
 def fit_gaps(read: Reader, features: IndexArray, factors: FloatVector | None, batches: IndexArray) -> Gaps:
     """`read` gives amounts that are not scaled yet, and `factors` are the libraries' if they will be."""
-    limits = np.full(len(features), -np.inf)
+    detection = None if factors is None else fit_detection(read, features, factors)
     shares = np.empty(len(features))
     first_with_pattern: dict[bytes, int] = {}
     for block in column_blocks(len(batches), len(features)):
         amounts = read(features[block])
-        amounts[np.isinf(amounts)] = np.nan
-        if factors is not None:
-            limits[block] = np.fmin.reduce(amounts, axis=0) / np.quantile(factors, SHALLOW)
-            amounts /= factors[:, None]
-        is_gap = ~(amounts > limits[block])
+        is_gap = ~np.isfinite(amounts)
+        if detection and factors is not None:
+            is_gap |= detection.would_be_missed(amounts / factors[:, None], np.arange(block.start, block.stop), factors)
         shares[block] = is_gap.mean(axis=0)
         patterns = np.packbits(is_gap.T, axis=1)
         # A mark of the batch would bring back what ComBat takes out.
         for column in np.flatnonzero(~_follow_batches(is_gap, batches)).tolist():
             first_with_pattern.setdefault(patterns[column].tobytes(), block.start + column)
     firsts = np.array(list(first_with_pattern.values()), np.intp)
-    return Gaps(features=features, limits=limits, marks=features[firsts], shares=shares[firsts])
+    return Gaps(features=features, detection=detection, marks=features[firsts], shares=shares[firsts])

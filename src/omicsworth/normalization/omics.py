@@ -12,6 +12,8 @@ from omicsworth.core.records import Record
 from omicsworth.normalization.combat import BatchCorrection, Batches
 from omicsworth.normalization.depth import Depth
 from omicsworth.normalization.gaps import MARK, NO_GAPS, Gaps
+from omicsworth.normalization.reads import unlogged
+from omicsworth.normalization.thinning import Libraries, Thinning
 
 FATES = ("kept", "all_missing", "constant", "filtered")
 NOT_MEASURED = np.inf
@@ -35,17 +37,19 @@ class Reading(Record):
     """From stored values to amounts on a common scale, with NaN for a gap and -inf for what is below detection."""
 
     count_base: float | None = None
+    no_reads: float = 0.0
     zero_is_gap: bool = False
     depth: Depth | None = None
+    thinning: Thinning | None = None
     gaps: Gaps = NO_GAPS
 
     def unscaled(self, stored: Array, rows: IndexArray, features: IndexArray) -> FloatMatrix:
         values = as_floats(submatrix(stored, rows, features), np.float64)
         values[values == NOT_MEASURED] = np.nan
         if self.count_base:
-            values = self.count_base ** np.clip(values, 0, 100) - 1
-            # Logs are written with few digits, which matters for small counts alone.
-            np.copyto(values, np.rint(values), where=np.abs(values - np.rint(values)) < 0.15)
+            values = unlogged(values, self.count_base, self.no_reads)
+        elif self.no_reads:
+            values -= self.no_reads
         if self.zero_is_gap:
             values[values == 0] = -np.inf
         return values
@@ -55,14 +59,24 @@ class Reading(Record):
             return None
         return self.depth.factors(lambda features: self.unscaled(stored, rows, features), len(rows))
 
+    def libraries(self, stored: Array, rows: IndexArray) -> Libraries | None:
+        factors = self.factors(stored, rows)
+        if factors is None:
+            return None
+        if self.thinning is None:
+            return Libraries(factors)
+        return self.thinning.libraries(lambda features: self.unscaled(stored, rows, features), factors)
+
     def amounts(
-        self, stored: Array, rows: IndexArray, features: IndexArray, factors: FloatVector | None
+        self, stored: Array, rows: IndexArray, features: IndexArray, libraries: Libraries | None
     ) -> FloatMatrix:
         values = self.unscaled(stored, rows, features)
-        if self.depth and factors is not None:
-            self.depth.apply(values, features, factors)
+        if self.depth and libraries:
+            self.depth.apply(values, features, libraries.factors)
+        if self.thinning and libraries:
+            self.thinning.apply(values, features, libraries)
         if len(self.gaps.features):
-            self.gaps.widen(values, features)
+            self.gaps.widen(values, features, libraries.factors if libraries else None)
         return values
 
 
@@ -140,10 +154,10 @@ class OmicsTransform(Record):
         In the matrix, a mark's variable is its feature's plus the number of stored features.
         """
         groups = self.batches.groups_of(batches) if self.batches else None
-        factors = self.reading.factors(stored, rows)
+        libraries = self.reading.libraries(stored, rows)
 
         def read_values(columns: IndexArray) -> FloatMatrix:
-            amounts = self.reading.amounts(stored, rows, self.variable[columns], factors)
+            amounts = self.reading.amounts(stored, rows, self.variable[columns], libraries)
             values = self.shaping.filled(self.shaping.curved(amounts, columns), columns)
             if self.correction and groups is not None:
                 values = self.correction.apply(values, groups, columns)
@@ -153,7 +167,7 @@ class OmicsTransform(Record):
 
         def read_marks(marks: IndexArray) -> FloatMatrix:
             features = self.reading.gaps.marks[marks]
-            is_gap = np.isnan(self.reading.amounts(stored, rows, features, factors))
+            is_gap = np.isnan(self.reading.amounts(stored, rows, features, libraries))
             is_absent = submatrix(stored, rows, features) == NOT_MEASURED
             return MARK * np.where(is_absent, self.reading.gaps.shares[marks], is_gap)
 
@@ -177,6 +191,8 @@ class OmicsTransform(Record):
         is_needed[self.reading.gaps.marks[marks]] = True
         if self.reading.depth:
             is_needed[self.reading.depth.reference] = True
+        if self.reading.thinning:
+            is_needed[self.reading.thinning.gauges] = True
         return np.flatnonzero(is_needed)
 
     def only(self, columns: IndexArray) -> "OmicsTransform":
@@ -184,6 +200,7 @@ class OmicsTransform(Record):
         features = self.features_for(columns)
         of_values, marks = self._split(columns)
         depth = self.reading.depth.only(features) if self.reading.depth else None
+        thinning = self.reading.thinning.only(features) if self.reading.thinning else None
         correction = self.correction
         if correction:
             correction = replace(correction, scale=correction.scale[:, of_values], shift=correction.shift[:, of_values])
@@ -191,7 +208,7 @@ class OmicsTransform(Record):
             self,
             fate=self.fate[features],
             variable=features.searchsorted(self.variable[of_values]),
-            reading=replace(self.reading, depth=depth, gaps=self.reading.gaps.only(features, marks)),
+            reading=replace(self.reading, depth=depth, thinning=thinning, gaps=self.reading.gaps.only(features, marks)),
             shaping=self.shaping.only(of_values),
             correction=correction,
             minimum=self.minimum[of_values],

@@ -16,6 +16,7 @@ from omicsworth.normalization.omics import EDGE, FATES, OmicsTransform, Reading,
 from omicsworth.normalization.quantiles import Sorted
 from omicsworth.normalization.recipe import Steps, choose_steps
 from omicsworth.normalization.survey import Survey, known_values, survey
+from omicsworth.normalization.thinning import fit_thinning
 from omicsworth.study.settings import Recipe
 
 KEPT, ALL_MISSING, CONSTANT, FILTERED = range(len(FATES))
@@ -33,14 +34,21 @@ class _Block(NamedTuple):
 
 
 def _fit_reading(stored: Array, rows: IndexArray, found: Survey, steps: Steps, groups: IndexArray) -> Reading:
-    reading = Reading(count_base=steps.count_base, zero_is_gap=steps.zero_is_gap)
+    reading = Reading(count_base=steps.count_base, no_reads=steps.no_reads, zero_is_gap=steps.zero_is_gap)
     read = partial(reading.unscaled, stored, rows)
     if steps.depth:
         reading = replace(reading, depth=fit_depth(read, len(rows), stored.shape[1], by_total=steps.depth == "total"))
+    factors = reading.factors(stored, rows)
+    if reading.depth and factors is not None:
+        thinning = fit_thinning(read, reading.depth, factors, steps.is_sequenced)
+        if thinning:
+            # A low count that many patients share is a count, and not a constant that was filled in.
+            depth = replace(reading.depth, blank=np.zeros(stored.shape[1]))
+            reading = replace(reading, depth=depth, thinning=thinning)
     if steps.mark_gaps:
         n_below = found.n_below + found.n_zeros if steps.zero_is_gap else found.n_below
         features = suspect_features(read, found.n_gaps - found.n_below, n_below, len(rows), steps.scale)
-        reading = replace(reading, gaps=fit_gaps(read, features, reading.factors(stored, rows), groups))
+        reading = replace(reading, gaps=fit_gaps(read, features, None if reading.thinning else factors, groups))
     return reading
 
 
@@ -161,14 +169,14 @@ def fit_omics(stored: Array, rows: IndexArray, batches: Sequence[str], recipe: R
     grouping = group_batches(batches if steps.combat else (), recipe.smallest_batch)
     groups = grouping.groups_of(batches)
     reading = _fit_reading(stored, rows, found, steps, groups)
-    factors = reading.factors(stored, rows)
+    libraries = reading.libraries(stored, rows)
     passing = _passing_filter(stored, rows, found, steps) if steps.filter else np.ones(stored.shape[1], bool)
     filter_skipped = bool(passing.mean() < LEAST_PASSING)
     passing |= filter_skipped
 
     blocks = []
     for block in column_blocks(8 * len(rows), stored.shape[1]):
-        amounts = reading.amounts(stored, rows, np.arange(block.start, block.stop), factors)
+        amounts = reading.amounts(stored, rows, np.arange(block.start, block.stop), libraries)
         blocks.append(_fit_block(amounts, passing[block], steps, groups))
     fate = np.concatenate([block.fate for block in blocks])
     variable = np.flatnonzero(fate == KEPT).astype(np.int32)

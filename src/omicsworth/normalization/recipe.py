@@ -5,12 +5,24 @@ from typing import Literal
 
 import numpy as np
 
+from omicsworth.core.arrays import Mask
 from omicsworth.errors import InputError
-from omicsworth.normalization.survey import Survey, are_whole, base_of_logged_counts, is_skewed, zeros_stand_apart
+from omicsworth.normalization.reads import base_of_logged_reads, show_steps, value_for_no_reads
+from omicsworth.normalization.survey import (
+    Survey,
+    are_whole,
+    base_of_logged_counts,
+    differ_in_level,
+    is_skewed,
+    share_one_range,
+    zeros_stand_apart,
+)
+from omicsworth.readers.assay import AssayIndex
 from omicsworth.study.settings import Recipe
 
 INTENSITY_KINDS = ("protein", "metabolite")
-ABUNDANCE_KINDS = ("expression", "mirna", "microbiome", *INTENSITY_KINDS)
+SEQUENCED_KINDS = ("expression", "mirna", "microbiome")
+ABUNDANCE_KINDS = (*SEQUENCED_KINDS, *INTENSITY_KINDS)
 AMOUNT_KINDS = (*ABUNDANCE_KINDS, "other")
 """The kinds that may hold amounts, which have a long upper tail and a limit of detection."""
 FILTERED_KINDS = ("expression", "mirna")
@@ -32,10 +44,24 @@ class Steps:
     straighten: bool = False
     """Take a log whose offset is fitted to each feature."""
     count_base: float | None = None
-    """The base of values that are logs of counts. They are turned back into counts first."""
+    """The base of values that are logs of reads. They are turned back into reads first."""
+    no_reads: float = 0.0
+    """What the file has where there was no read: 0, a pseudo-count or its log."""
+    is_sequenced: bool = False
     depth: Literal["median", "total"] | None = None
     zero_is_gap: bool = False
     mark_gaps: bool = False
+
+
+def fewest_for_library(kind: str) -> int:
+    return FEWEST_TAXA if kind == "microbiome" else FEWEST_FOR_DEPTH
+
+
+def measured_rows(assay: AssayIndex, kind: str) -> Mask:
+    """A library in which nothing at all was found has failed. In a small panel, that is a result."""
+    has_values = assay.missing_shares < 1
+    is_library = kind in ABUNDANCE_KINDS and len(assay.features) >= fewest_for_library(kind)
+    return has_values & ~assay.is_blank if is_library else has_values
 
 
 def _chosen(asked: bool | None, usual: bool) -> bool:
@@ -61,14 +87,35 @@ def choose_steps(recipe: Recipe, found: Survey) -> Steps:
     return replace(plain, depth=_depth(plain, recipe, found))
 
 
+def _coding_of_reads(recipe: Recipe, found: Survey) -> tuple[float | None, float]:
+    """The base of the logs, if the values are logs of reads, and the value that stands for no reads."""
+    if found.scale == "bounded" and (base := base_of_logged_counts(found.sample)):
+        return base, 0.0
+    no_reads = value_for_no_reads(found.sample)
+    if no_reads is None or recipe.kind not in SEQUENCED_KINDS or share_one_range(found):
+        return None, 0.0
+    if base := base_of_logged_reads(found.sample, no_reads):
+        return base, no_reads
+    has_pseudo_count = no_reads > 0 and show_steps(found.sample - no_reads)
+    return None, no_reads if has_pseudo_count else 0.0
+
+
+def _has_libraries(steps: Steps, recipe: Recipe, found: Survey) -> bool:
+    """Large values alone do not make amounts: logs may have an offset, and features may have been rescaled."""
+    if recipe.kind not in ABUNDANCE_KINDS or steps.scale != "linear" or share_one_range(found):
+        return False
+    if np.sum(found.maxima > 0) < fewest_for_library(recipe.kind):
+        return False
+    are_reads = bool(steps.count_base) or recipe.kind == "microbiome" or are_whole(found.sample)
+    return are_reads or differ_in_level(found.sample) or is_skewed(found.sample)
+
+
 def _adapted(plain: Steps, recipe: Recipe, found: Survey) -> Steps:
     skewed = is_skewed(found.sample)
     scale = found.scale
-    count_base = None
-    if scale == "bounded":
-        count_base = base_of_logged_counts(found.sample) if recipe.log is None else None
-        if count_base or skewed or are_whole(found.sample) or recipe.kind == "microbiome":
-            scale = "linear"
+    count_base, no_reads = _coding_of_reads(recipe, found) if recipe.log is None else (None, 0.0)
+    if count_base or (scale == "bounded" and (skewed or are_whole(found.sample) or recipe.kind == "microbiome")):
+        scale = "linear"
     if scale == "linear":
         # Spectral counts have true zeros, as reads do.
         are_counts = count_base is not None or (are_whole(found.sample) and np.any(found.sample == 1))
@@ -81,6 +128,8 @@ def _adapted(plain: Steps, recipe: Recipe, found: Survey) -> Steps:
         log=bool(recipe.log),
         straighten=recipe.log is None and (skewed or scale == "linear"),
         count_base=count_base,
+        no_reads=no_reads,
+        is_sequenced=recipe.kind in SEQUENCED_KINDS,
         zero_is_gap=zero_is_gap,
         mark_gaps=recipe.impute is None,
     )
@@ -89,9 +138,6 @@ def _adapted(plain: Steps, recipe: Recipe, found: Survey) -> Steps:
 def _depth(steps: Steps, recipe: Recipe, found: Survey) -> Literal["median", "total"] | None:
     if recipe.depth and steps.scale != "linear":
         raise InputError("`depth` is on, but the values are not counts or raw intensities: remove `depth`.")
-    is_composition = recipe.kind == "microbiome"
-    is_wide = np.sum(found.maxima > 0) >= (FEWEST_TAXA if is_composition else FEWEST_FOR_DEPTH)
-    is_usual = recipe.adapt and recipe.kind in ABUNDANCE_KINDS and steps.scale == "linear" and bool(is_wide)
-    if not _chosen(recipe.depth, is_usual):
+    if not _chosen(recipe.depth, recipe.adapt and _has_libraries(steps, recipe, found)):
         return None
-    return "total" if is_composition else "median"
+    return "total" if recipe.kind == "microbiome" else "median"

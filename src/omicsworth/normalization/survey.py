@@ -89,6 +89,19 @@ def is_skewed(sample: FloatMatrix) -> bool:
     return bool(np.median((high + low - 2 * middle)[judged] / (high - low)[judged]) > SKEWED)
 
 
+def share_one_range(found: Survey) -> bool:
+    """Whether each feature was rescaled to one range. Some have their highest patient outside the training rows."""
+    maxima = found.maxima[found.maxima > 0]
+    return len(maxima) >= 10 and bool(np.mean(maxima >= 0.9999 * maxima.max()) > 0.3)
+
+
+def differ_in_level(sample: FloatMatrix) -> bool:
+    """Whether some features are many times as high as others, as amounts are and logs are not."""
+    medians = Sorted(sample).median()
+    levels = medians[medians > 0]
+    return len(levels) > 0 and bool(np.quantile(levels, 0.9) > 4 * np.quantile(levels, 0.1))
+
+
 def base_of_logged_counts(sample: FloatMatrix) -> float | None:
     """The base, if the values are log(count + 1). The smallest ones tell, since rounding has blurred them least."""
     smallest = np.unique(sample[sample > 0])[:20]

@@ -5,7 +5,7 @@ from dataclasses import field
 
 import numpy as np
 
-from omicsworth.core.arrays import MISSING_CALL, Array, FloatVector, column_blocks
+from omicsworth.core.arrays import MISSING_CALL, Array, FloatVector, Mask, column_blocks
 from omicsworth.core.records import Record
 
 
@@ -27,6 +27,8 @@ class AssayIndex(Record):
     patients: tuple[str, ...]
     features: tuple[str, ...]
     missing_shares: FloatVector
+    is_blank: Mask
+    """Per row, whether it has only gaps and zeros. Among calls, a zero is a find."""
     n_bytes: int
     notes: dict[str, tuple[str, ...]]
     """The samples and features that were set aside or renamed, by cause."""
@@ -57,14 +59,18 @@ class Assay(Record):
         for label, reason in self.set_aside.items():
             by_reason[f"samples set aside as {reason}"].append(label)
         n_missing = np.zeros(len(self.patients))
+        is_blank = np.full(len(self.patients), self.values.dtype != np.int8)
         for block in column_blocks(*self.values.shape):
             part = self.values[:, block]
-            n_missing += np.count_nonzero(part == MISSING_CALL if part.dtype == np.int8 else np.isnan(part), axis=1)
+            is_missing = part == MISSING_CALL if part.dtype == np.int8 else np.isnan(part)
+            n_missing += np.count_nonzero(is_missing, axis=1)
+            is_blank &= np.all(is_missing | (part == 0) | (part == -np.inf), axis=1)
         return AssayIndex(
             file=self.file,
             patients=self.patients,
             features=self.features,
             missing_shares=n_missing / max(len(self.features), 1),
+            is_blank=is_blank,
             n_bytes=self.values.nbytes,
             notes={cause: tuple(labels) for cause, labels in sorted(by_reason.items())} | self.notes,
             samples=self.samples,

@@ -53,6 +53,7 @@ class TaskSettings(Settings):
     folds_stamp: str | None
     shuffle_seed: int | None
     external: bool
+    kinds: dict[str, str]
 
 
 class UserCode(Section):

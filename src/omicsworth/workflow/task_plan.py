@@ -113,6 +113,7 @@ class TaskPlan:
             "exclude_predictors": [],
         }
         return told.TaskSettings(
+            kinds=self.kinds,
             cohort=self.cohort_name,
             name=self.name,
             task=self.task.model_copy(update=resolved),
