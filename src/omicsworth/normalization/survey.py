@@ -73,7 +73,7 @@ def survey(stored: Array, rows: IndexArray) -> Survey:
 
 
 def are_whole(values: FloatMatrix) -> bool:
-    return not np.any(np.abs(values - np.rint(values)) > 0)
+    return not np.any((values != np.rint(values)) & ~np.isnan(values))
 
 
 def is_skewed(sample: FloatMatrix) -> bool:
