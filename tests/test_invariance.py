@@ -121,7 +121,8 @@ def test_a_new_patient_s_risk_depends_neither_on_depth_nor_on_the_other_new_pati
         model.predict({"clinical": clinical_table(), "x": frame(SCALES[scale](values, depth))}) for depth in (1, 0.5)
     )
     assert np.mean(full["predicted"] == half["predicted"]) > 0.92
-    assert half["probability"].mean() == pytest.approx(full["probability"].mean(), abs=0.02)
+    # The two sets of reads are drawn apart, which gives this difference a standard error of 0.01.
+    assert half["probability"].mean() == pytest.approx(full["probability"].mean(), abs=0.03)
     assert not half["notes"].str.contains("scale").any()
     alone = model.predict({"clinical": clinical_table().iloc[[7]], "x": frame(SCALES[scale](values)).iloc[[7]]})
     assert alone["score"].item() == pytest.approx(full.set_index(full["patient"].astype(int)).loc[7, "score"], abs=1e-9)
