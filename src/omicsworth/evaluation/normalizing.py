@@ -30,6 +30,7 @@ class Preprocessing(Record):
     log: bool
     straightened: bool
     scaling_features: int
+    thinned: bool
     marked_features: int
     filter_skipped: bool
     fates: dict[str, int]
@@ -56,14 +57,15 @@ class FoldNormalization(Record):
     def preprocessing(self, task: TaskData, name: str) -> Preprocessing:
         transform = self.assays[name]
         fates = dict(zip(FATES, np.bincount(transform.fate, minlength=len(FATES)).tolist(), strict=True))
-        depth = transform.reading.depth
+        reading = transform.reading
         is_straightened = transform.shaping.bend is not None
         uncorrected = Preprocessing(
             scale=transform.scale,
             log=transform.shaping.log or (is_straightened and transform.scale == "linear"),
             straightened=is_straightened,
-            scaling_features=len(depth.reference) if depth else 0,
-            marked_features=len(transform.reading.gaps.marks),
+            scaling_features=len(reading.scaling_features),
+            thinned=bool(reading.thinning or reading.gaps.detection),
+            marked_features=len(reading.gaps.marks),
             filter_skipped=transform.filter_skipped,
             fates=fates,
         )

@@ -87,8 +87,10 @@ def _scatter(log_ratios: FloatMatrix) -> FloatVector:
 
 
 def weakest(depths: FloatVector) -> float:
-    """Nearly the lowest, unless that library has all but failed: the others must not be made as poor as it is."""
-    return float(max(np.nanquantile(depths, 0.02), np.nanmedian(depths) / 20))
+    """Nearly the lowest. Libraries that have all but failed must not make the others as poor as they are."""
+    usual = np.nanmedian(depths)
+    working = depths[depths > usual / 100]
+    return float(max(np.quantile(working, 0.02), usual / 20))
 
 
 def _median_ratios(log_ratios: FloatMatrix) -> FloatVector:

@@ -67,6 +67,13 @@ class Reading(Record):
             return Libraries(factors)
         return self.thinning.libraries(lambda features: self.unscaled(stored, rows, features), factors)
 
+    @property
+    def scaling_features(self) -> IndexArray:
+        """What must be measured to even out a library."""
+        if self.depth is None:
+            return np.arange(0)
+        return np.union1d(self.depth.reference, self.thinning.gauges) if self.thinning else self.depth.reference
+
     def amounts(
         self, stored: Array, rows: IndexArray, features: IndexArray, libraries: Libraries | None
     ) -> FloatMatrix:
@@ -189,10 +196,7 @@ class OmicsTransform(Record):
         is_needed = np.zeros(len(self.fate), bool)
         is_needed[self.variable[of_values]] = True
         is_needed[self.reading.gaps.marks[marks]] = True
-        if self.reading.depth:
-            is_needed[self.reading.depth.reference] = True
-        if self.reading.thinning:
-            is_needed[self.reading.thinning.gauges] = True
+        is_needed[self.reading.scaling_features] = True
         return np.flatnonzero(is_needed)
 
     def only(self, columns: IndexArray) -> "OmicsTransform":

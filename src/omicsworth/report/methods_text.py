@@ -75,6 +75,7 @@ class _Writer:
             return
         steps = {
             "scaling for depth against a training reference": table["features_for_depth"] > 0,
+            "random thinning to the sensitivity of a weak training library": table["thinned"],
             "indicators of gaps that were not random": table["gaps_marked"] > 0,
             "log2(x + 1)": table["log"] & ~table["fitted_log"],
             "a log with an offset fitted to each feature": table["fitted_log"],

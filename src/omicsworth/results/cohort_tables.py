@@ -106,6 +106,7 @@ def preprocessing(task: TaskResults) -> Iterator[Row]:
             "mean_only_folds": sum(fold.mean_only for fold in folds),
             "fitted_log": any(fold.straightened for fold in folds),
             "features_for_depth": np.mean([fold.scaling_features for fold in folds]),
+            "thinned": any(fold.thinned for fold in folds),
             "gaps_marked": np.mean([fold.marked_features for fold in folds]),
         }
 
