@@ -55,7 +55,7 @@ class AssayAudit:
         self._outcome = task.outcome
         self._is_abundance = recipe.kind in ABUNDANCE_KINDS
         self._steps = choose_steps(recipe, survey(assay.values, self._rows))
-        self._reading = Reading(count_base=self._steps.count_base, zero_is_gap=self._steps.zero_is_gap)
+        self._reading = Reading.of(self._steps)
         n_features = assay.values.shape[1]
         self._features = np.arange(n_features)
         self._of_values = np.empty(n_features)

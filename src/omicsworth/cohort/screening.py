@@ -34,8 +34,8 @@ def _assay_pairs(inputs: TaskInputs, name: str, recipe: Recipe) -> IndexArray:
     stored = inputs.assays[name].values
     sample = submatrix(stored, inputs.task.rows[name], evenly_spaced(np.arange(stored.shape[1])))
     everyone = np.arange(len(sample))
-    # A plain imputation adds no columns that mark the gaps.
-    usual = Recipe(kind=recipe.kind, combat=recipe.combat, clip=0.01, smallest_batch=3, impute="mean")
+    # A plain imputation adds no columns that mark the gaps. Thinning would move replicates apart.
+    usual = Recipe(kind=recipe.kind, combat=recipe.combat, clip=0.01, smallest_batch=3, impute="mean", thin=False)
     matrix = fit_omics(sample, everyone, inputs.task.batches, usual).apply(sample, everyone, inputs.task.batches)
     pairs = [double_entries(sample, inputs.task.clinical)]
     if matrix.n_columns:

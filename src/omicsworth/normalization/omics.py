@@ -13,6 +13,7 @@ from omicsworth.normalization.combat import BatchCorrection, Batches
 from omicsworth.normalization.depth import Depth
 from omicsworth.normalization.gaps import MARK, NO_GAPS, Gaps
 from omicsworth.normalization.reads import unlogged
+from omicsworth.normalization.recipe import Steps
 from omicsworth.normalization.thinning import Libraries, Thinning
 
 FATES = ("kept", "all_missing", "constant", "filtered")
@@ -42,6 +43,11 @@ class Reading(Record):
     depth: Depth | None = None
     thinning: Thinning | None = None
     gaps: Gaps = NO_GAPS
+
+    @classmethod
+    def of(cls, steps: Steps) -> "Reading":
+        """Before anything is fitted."""
+        return cls(count_base=steps.count_base, no_reads=steps.no_reads, zero_is_gap=steps.zero_is_gap)
 
     def unscaled(self, stored: Array, rows: IndexArray, features: IndexArray) -> FloatMatrix:
         values = as_floats(submatrix(stored, rows, features), np.float64)

@@ -34,12 +34,12 @@ class _Block(NamedTuple):
 
 
 def _fit_reading(stored: Array, rows: IndexArray, found: Survey, steps: Steps, groups: IndexArray) -> Reading:
-    reading = Reading(count_base=steps.count_base, no_reads=steps.no_reads, zero_is_gap=steps.zero_is_gap)
+    reading = Reading.of(steps)
     read = partial(reading.unscaled, stored, rows)
     if steps.depth:
         reading = replace(reading, depth=fit_depth(read, len(rows), stored.shape[1], by_total=steps.depth == "total"))
     factors = reading.factors(stored, rows)
-    if reading.depth and factors is not None:
+    if steps.thin and reading.depth and factors is not None:
         thinning = fit_thinning(read, reading.depth, factors, steps.is_sequenced)
         if thinning:
             # A low count that many patients share is a count, and not a constant that was filled in.

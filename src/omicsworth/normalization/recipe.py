@@ -48,6 +48,7 @@ class Steps:
     no_reads: float = 0.0
     """What the file has where there was no read: 0, a pseudo-count or its log."""
     is_sequenced: bool = False
+    thin: bool = True
     depth: Literal["median", "total"] | None = None
     zero_is_gap: bool = False
     mark_gaps: bool = False
@@ -79,6 +80,7 @@ def choose_steps(recipe: Recipe, found: Survey) -> Steps:
         median=(recipe.impute or usual_fill) == "median",
         filter=is_filterable if recipe.filter == "intensities" else bool(recipe.filter),
         combat=_chosen(recipe.combat, not are_calls and recipe.kind not in BATCH_FREE_KINDS),
+        thin=recipe.thin,
         clip=0 if are_calls else recipe.clip,
         log=_chosen(recipe.log, found.scale == "linear" and recipe.kind in ABUNDANCE_KINDS),
     )

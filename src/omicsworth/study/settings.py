@@ -88,6 +88,7 @@ class Recipe(Section):
     impute: str | None = None
     log: bool | None = None
     depth: bool | None = None
+    thin: bool = True
     filter: bool | Literal["intensities"] = False
     combat: bool | None = None
     clip: float = 0.0
