@@ -125,6 +125,8 @@ def test_a_library_in_which_nothing_was_found_is_no_measurement(rng, kind, code)
     assert set(results.performance["n"]) == {N - 30}
     scored = results.model.predict({"clinical": clinical_table(), "x": frame(values)})
     assert scored["probability"].isna().sum() == 30
+    alone = results.model.predict({"clinical": clinical_table().iloc[:1], "x": frame(np.zeros((1, 80)))})
+    assert alone["notes"].tolist() == ["no x data"]
 
 
 def test_logs_given_to_a_model_of_counts_are_noted(rng):

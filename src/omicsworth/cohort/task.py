@@ -169,7 +169,7 @@ def _drop_unmeasured(
     measured = {}
     for name, assay in assays.items():
         rows = units.rows[name]
-        measured[name] = (rows != ABSENT) & measured_rows(assay, kinds[name])[rows]
+        measured[name] = (rows != ABSENT) & measured_rows(assay, kinds[name], assay.holds_calls)[rows]
         has_another_sample = (rows == ABSENT) & np.isin(units.owners, assay.patients)
         flow.drop(has_another_sample, f"no {name} data from the chosen sample")
         flow.drop(~measured[name], f"no {name} data")

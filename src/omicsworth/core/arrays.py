@@ -16,6 +16,8 @@ Labels: TypeAlias = NDArray[np.integer[Any]]
 RankMatrix: TypeAlias = NDArray[np.uint16]
 
 BLOCK_CELLS = 1_000_000
+LARGEST_CALL = 9
+"""Whole numbers up to this are taken for calls, and not for counts."""
 MISSING_CALL = -128
 
 

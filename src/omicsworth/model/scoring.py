@@ -123,9 +123,9 @@ def _assay_values(name: str, wanted: AssayInput, assay: Assay, rows: IndexArray,
     counted = present.copy()
     counted[wanted.transform.reading.gaps.features] = False
     n_missing = np.isnan(values[:, counted]).sum(axis=1)
-    # A format 1 model scored empty libraries, as it would a row of any other kind.
-    kind = wanted.kind if wanted.reading else "other"
-    has_data = listed & measured_rows(assay.index(), kind)[rows]
+    is_format_1 = wanted.reading is None
+    zero_is_a_result = is_format_1 or wanted.transform.scale == "calls"
+    has_data = listed & measured_rows(assay.index(), wanted.kind, zero_is_a_result)[rows]
     for notes, is_measured, count in zip(scored.patient_notes, has_data, n_missing, strict=True):
         if not is_measured:
             notes.append(f"no {name} data")
@@ -183,7 +183,8 @@ def score_patients(
     }
     matrices = model.matrices(clinical, stored, batches or [""] * n_patients)
     for name, wanted in model.assays.items():
-        for row in np.flatnonzero(_on_another_scale(wanted.transform, stored[name], matrices[name])).tolist():
+        is_strange = _on_another_scale(wanted.transform, stored[name], matrices[name])
+        for row in np.flatnonzero(is_strange & ~np.isnan(scored.scores)).tolist():
             scored.patient_notes[row].append(f"{name} seems to be on another scale than in training")
     if batches is not None:
         _note_batches(model, batches, scored)

@@ -58,11 +58,11 @@ def fewest_for_library(kind: str) -> int:
     return FEWEST_TAXA if kind == "microbiome" else FEWEST_FOR_DEPTH
 
 
-def measured_rows(assay: AssayIndex, kind: str) -> Mask:
-    """A library in which nothing at all was found has failed. In a small panel, that is a result."""
+def measured_rows(assay: AssayIndex, kind: str, zero_is_a_result: bool) -> Mask:
+    """A library in which nothing at all was found has failed. In a small panel or in calls, that is a result."""
     has_values = assay.missing_shares < 1
     is_library = kind in ABUNDANCE_KINDS and len(assay.features) >= fewest_for_library(kind)
-    return has_values & ~assay.is_blank if is_library else has_values
+    return has_values & ~assay.is_blank if is_library and not zero_is_a_result else has_values
 
 
 def _chosen(asked: bool | None, usual: bool) -> bool:

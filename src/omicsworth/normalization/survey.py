@@ -5,10 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omicsworth.core.arrays import Array, FloatMatrix, FloatVector, IndexArray, as_floats, column_blocks, submatrix
+from omicsworth.core.arrays import (
+    LARGEST_CALL,
+    Array,
+    FloatMatrix,
+    FloatVector,
+    IndexArray,
+    as_floats,
+    column_blocks,
+    submatrix,
+)
 from omicsworth.normalization.quantiles import Sorted
 
-LARGEST_CALL = 9
 LARGEST_LOG_VALUE = 50
 CENTRED_NEGATIVE_SHARE = 0.05
 SAMPLED_FEATURES = 2000

@@ -5,7 +5,7 @@ from dataclasses import field
 
 import numpy as np
 
-from omicsworth.core.arrays import MISSING_CALL, Array, FloatVector, Mask, column_blocks
+from omicsworth.core.arrays import LARGEST_CALL, MISSING_CALL, Array, FloatVector, Mask, column_blocks
 from omicsworth.core.records import Record
 
 
@@ -28,7 +28,8 @@ class AssayIndex(Record):
     features: tuple[str, ...]
     missing_shares: FloatVector
     is_blank: Mask
-    """Per row, whether it has only gaps and zeros. Among calls, a zero is a find."""
+    """Per row, whether it has only gaps and zeros."""
+    holds_calls: bool
     n_bytes: int
     notes: dict[str, tuple[str, ...]]
     """The samples and features that were set aside or renamed, by cause."""
@@ -59,7 +60,7 @@ class Assay(Record):
         for label, reason in self.set_aside.items():
             by_reason[f"samples set aside as {reason}"].append(label)
         n_missing = np.zeros(len(self.patients))
-        is_blank = np.full(len(self.patients), self.values.dtype != np.int8)
+        is_blank = np.ones(len(self.patients), bool)
         for block in column_blocks(*self.values.shape):
             part = self.values[:, block]
             is_missing = part == MISSING_CALL if part.dtype == np.int8 else np.isnan(part)
@@ -71,6 +72,7 @@ class Assay(Record):
             features=self.features,
             missing_shares=n_missing / max(len(self.features), 1),
             is_blank=is_blank,
+            holds_calls=self.values.dtype == np.int8 and bool(self.values.max(initial=0) <= LARGEST_CALL),
             n_bytes=self.values.nbytes,
             notes={cause: tuple(labels) for cause, labels in sorted(by_reason.items())} | self.notes,
             samples=self.samples,
