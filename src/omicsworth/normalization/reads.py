@@ -6,7 +6,7 @@ import numpy as np
 
 from omicsworth.core.arrays import FloatMatrix, FloatVector, IndexArray
 from omicsworth.normalization.quantiles import Sorted
-from omicsworth.normalization.survey import LARGEST_LOG_VALUE, are_whole, is_skewed
+from omicsworth.normalization.survey import LARGEST_LOG_VALUE, are_whole, is_skewed, round_to_distinct_counts
 
 GAUGES = 50
 FEWEST_GAUGES = 15
@@ -21,13 +21,10 @@ def positives(amounts: FloatMatrix) -> FloatMatrix:
 
 
 def are_counts(sample: FloatMatrix) -> bool:
-    """Logs are written with few digits, so counts that come back from them are only nearly whole."""
     small = np.unique(sample[(sample > 0) & (sample < 20)])
     if not len(small):
         return are_whole(sample)
-    nearest = np.rint(small)
-    are_distinct = np.all(np.diff(nearest, prepend=0) >= 1)
-    return bool(are_distinct and np.abs(small - nearest).max() < 0.15)
+    return round_to_distinct_counts(small)
 
 
 def gauge_features(sample: FloatMatrix) -> IndexArray:

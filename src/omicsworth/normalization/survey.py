@@ -84,6 +84,13 @@ def are_whole(values: FloatMatrix) -> bool:
     return not np.any((values != np.rint(values)) & ~np.isnan(values))
 
 
+def round_to_distinct_counts(ascending: FloatVector) -> bool:
+    """Logs are written with few digits, so counts that come back from them are only nearly whole."""
+    nearest = np.rint(ascending)
+    are_distinct = np.all(np.diff(nearest, prepend=0) >= 1)
+    return bool(are_distinct and np.abs(ascending - nearest).max() < 0.15)
+
+
 def is_skewed(sample: FloatMatrix) -> bool:
     """Whether the typical feature has the long upper tail of an amount, which no unit or offset can hide."""
     ordered = Sorted(np.where(sample == 0, np.nan, sample))
@@ -117,8 +124,7 @@ def base_of_logged_counts(sample: FloatMatrix) -> float | None:
         return None
     for base in (2, math.e, 10):
         counts = base ** np.minimum(smallest, LARGEST_LOG_VALUE) - 1
-        are_distinct = np.all(np.diff(np.rint(counts), prepend=0) >= 1)
-        if are_distinct and counts[-1] < 1e5 and np.abs(counts - np.rint(counts)).max() < 0.15:
+        if counts[-1] < 1e5 and round_to_distinct_counts(counts):
             return base
     return None
 
