@@ -35,7 +35,7 @@ def compare(protocol, shape):
     fold, scores = timed(lambda: BASELINES[protocol](options, tables, labels, train, test))
     by_model = predictions.groupby(predictions["model"] + ":" + predictions["modalities"])
     our_aucs = [roc_auc_score(*by_model.get_group(key)[["label", "score"]].to_numpy().T) for key in scores]
-    their_aucs = [roc_auc_score(labels[test], own) for own in scores.values()]
+    their_aucs = [roc_auc_score(labels[test], model_scores) for model_scores in scores.values()]
     baseline = (options.cv.folds + 1) * fold
     shares = {rule: cpu_seconds(own) for rule, own in jobs.items()}
     shares["Snakemake and the rest"] = ours - sum(shares.values())

@@ -73,7 +73,7 @@ def test_weighted_aucs_equal_scikit_learn(rng):
     )
     np.testing.assert_allclose(
         Binary.of(labels).resampled_concordances(scores, weights),
-        [roc_auc_score(labels, scores, sample_weight=own) for own in weights.T],
+        [roc_auc_score(labels, scores, sample_weight=draw) for draw in weights.T],
     )
 
 
